@@ -1,0 +1,212 @@
+#include "store/engine/store.h"
+
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+#include <cstdlib>
+#include <utility>
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+// A controller's turn is short, so that clients' writes never wait long behind it.
+constexpr int kStepsPerTurn = 128;
+// Controllers pause when they are this far ahead of the disk.
+constexpr size_t kMaxUnsyncedEvents = 8192;
+constexpr Revision kShortestCheckpointTail = 20'000;
+// Room for the memtables to be flushed, and for deletions and compaction.
+constexpr uint64_t kReservedDiskBytes = uint64_t{192} << 20;
+
+// After a failed write or sync nobody knows what the disk holds, so nothing more may be promised.
+void StopUnlessOk(const absl::Status& status) {
+  if (status.ok()) return;
+  spdlog::critical("stopping, because the log cannot be written: {}", MessageOf(status));
+  std::_Exit(1);
+}
+
+}  // namespace
+
+Store::Store(Log& log, Log::Recovered recovered, Options options, Controllers controllers)
+    : log_(log),
+      options_(std::move(options)),
+      epoch_(Steady::now() - recovered.uptime),
+      core_(recovered.state, options_.rules, Random(), std::move(controllers), Now()),
+      checkpoint_(recovered.checkpoint),
+      published_(std::move(recovered.state)) {
+  Maintain(published_);
+  core_thread_ = std::thread(&Store::RunCore, this);
+  log_thread_ = std::thread(&Store::RunLog, this);
+}
+
+Store::~Store() {
+  const auto stop = [&](bool& flag, std::condition_variable& wakes, std::thread& thread) {
+    {
+      const std::scoped_lock lock(mutex_);
+      flag = true;
+    }
+    wakes.notify_one();
+    thread.join();
+  };
+  stop(stops_core_, core_wakes_, core_thread_);
+  stop(stops_log_, log_wakes_, log_thread_);
+}
+
+State Store::Snapshot() const {
+  const std::scoped_lock lock(published_mutex_);
+  return published_;
+}
+
+Moment Store::Now() const {
+  return {WallNow(), std::chrono::floor<Uptime>(Steady::now() - epoch_)};
+}
+
+PendingWrite Store::Prepare(Request request) const {
+  thread_local Random random;
+  Prepared prepared = muster::Prepare(Snapshot(), request, options_.rules, WallNow(), random);
+  return {std::move(request), std::move(prepared)};
+}
+
+void Store::Submit(std::vector<PendingWrite> writes, Done done) {
+  Enqueue({std::move(writes), std::move(done)});
+}
+
+std::vector<absl::StatusOr<Outcome>> Store::WriteAll(std::vector<Request> requests) {
+  std::vector<PendingWrite> writes;
+  writes.reserve(requests.size());
+  for (Request& request : requests) writes.push_back(Prepare(std::move(request)));
+  const auto finished = std::make_shared<std::promise<std::vector<PendingWrite>>>();
+  Submit(std::move(writes),
+         [finished](std::vector<PendingWrite> done) { finished->set_value(std::move(done)); });
+  std::vector<absl::StatusOr<Outcome>> outcomes;
+  for (PendingWrite& write : finished->get_future().get())
+    outcomes.push_back(std::move(write.prepared.outcome));
+  return outcomes;
+}
+
+absl::StatusOr<Outcome> Store::Write(Request request) {
+  return std::move(WriteAll({std::move(request)}).front());
+}
+
+State Store::Subscribe(const std::shared_ptr<Subscriber>& subscriber) {
+  const std::scoped_lock lock(published_mutex_);
+  subscribers_.push_back(subscriber);
+  return published_;
+}
+
+void Store::AwaitQuiet() {
+  const auto quiet = std::make_shared<std::promise<void>>();
+  Enqueue({.done = [quiet](const std::vector<PendingWrite>&) { quiet->set_value(); },
+           .awaits_quiet = true});
+  quiet->get_future().wait();
+}
+
+void Store::Enqueue(Submission submission) {
+  {
+    const std::scoped_lock lock(mutex_);
+    inbox_.push_back(std::move(submission));
+  }
+  core_wakes_.notify_one();
+}
+
+void Store::RunCore() {
+  pthread_setname_np(pthread_self(), "core");
+  std::vector<Submission> arrived;
+  std::vector<Submission> committed;
+  std::vector<Submission> awaiting_quiet;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    // The log gets work only when it is idle, so a slow disk makes batches larger and no slower.
+    const bool has_output = !committed.empty() || core_.untaken_events() > 0;
+    if (has_output && !handover_) {
+      handover_ = {std::make_shared<Batch>(core_.TakeEvents(), core_.state()),
+                   std::exchange(committed, {})};
+      log_wakes_.notify_one();
+      continue;
+    }
+    if (stops_core_ && inbox_.empty() && !has_output) return;
+    const bool may_step = !stops_core_ && core_.untaken_events() < kMaxUnsyncedEvents;
+    const Uptime next_step = may_step ? core_.NextStep() : Controller::kNever;
+    if (inbox_.empty() && next_step > Now().uptime) {
+      next_step == Controller::kNever ? core_wakes_.wait(lock)
+                                      : void(core_wakes_.wait_until(lock, epoch_ + next_step));
+      continue;
+    }
+    arrived.swap(inbox_);
+    lock.unlock();
+
+    core_.set_now(Now());
+    core_.set_disk_is_full(disk_is_full_);
+    for (Submission& submission : arrived) {
+      for (PendingWrite& write : submission.writes) core_.Commit(write.request, write.prepared);
+      (submission.awaits_quiet ? awaiting_quiet : committed).push_back(std::move(submission));
+    }
+    arrived.clear();
+    if (may_step) core_.RunControllers(kStepsPerTurn);
+    if (!awaiting_quiet.empty() && core_.NextStep() > core_.now().uptime) {
+      std::ranges::move(std::exchange(awaiting_quiet, {}), std::back_inserter(committed));
+    }
+    lock.lock();
+  }
+}
+
+void Store::RunLog() {
+  pthread_setname_np(pthread_self(), "log");
+  Steady::time_point next_maintenance = Steady::now() + 1s;
+  std::unique_lock lock(mutex_);
+  while (log_wakes_.wait_until(lock, next_maintenance, [&] { return handover_ || stops_log_; }),
+         handover_ || !stops_log_) {
+    std::optional<Handover> work = handover_ ? std::optional(std::move(*handover_)) : std::nullopt;
+    lock.unlock();
+    if (work) {
+      if (!work->batch->events.empty()) {
+        StopUnlessOk(log_.Append(work->batch->events));
+        Publish(work->batch);
+      }
+      for (Submission& submission : work->submissions)
+        submission.done(std::move(submission.writes));
+    }
+    if (Steady::now() >= next_maintenance) {
+      Maintain(Snapshot());
+      next_maintenance = Steady::now() + 1s;
+    }
+    const bool has_worked = std::exchange(work, std::nullopt).has_value();
+    lock.lock();
+    if (has_worked) {
+      handover_.reset();
+      core_wakes_.notify_one();
+    }
+  }
+}
+
+void Store::Publish(const std::shared_ptr<const Batch>& batch) {
+  State replaced = batch->state;  // Freed once the lock is released.
+  const std::scoped_lock lock(published_mutex_);
+  std::swap(published_, replaced);
+  std::erase_if(subscribers_, [&](const std::weak_ptr<Subscriber>& weak) {
+    const std::shared_ptr<Subscriber> subscriber = weak.lock();
+    if (subscriber != nullptr) (*subscriber)(batch);
+    return subscriber == nullptr;
+  });
+}
+
+void Store::Maintain(const State& state) {
+  if (options_.free_bytes) disk_is_full_ = options_.free_bytes() < kReservedDiskBytes;
+  StopUnlessOk(log_.DropSuperseded(Now().uptime));
+
+  if (checkpointing_.valid()) {
+    if (checkpointing_.wait_for(0s) != std::future_status::ready) return;
+    StopUnlessOk(checkpointing_.get());
+  }
+  // Once the tail outgrows the state, so that a start costs no more than twice the state's size.
+  if (state.revision() - checkpoint_ >
+      std::max(kShortestCheckpointTail, static_cast<Revision>(state.size()))) {
+    checkpoint_ = state.revision();
+    checkpointing_ =
+        std::async(std::launch::async, [this, state] { return log_.WriteCheckpoint(state); });
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "store/engine/core.h"
+#include "store/log/log.h"
+
+namespace muster {
+
+// Events that reached the disk together, and the state after them.
+struct Batch {
+  std::vector<Event> events;
+  State state;
+};
+
+// A request on its way from any thread to the core, and back with its outcome.
+struct PendingWrite {
+  Request request;
+  Prepared prepared;
+};
+
+// The running store: a core thread that commits, and a log thread that syncs what has queued and
+// only then lets anybody see it. If the log cannot be written, the process ends. Thread-safe.
+class Store {
+ public:
+  using Done = std::function<void(std::vector<PendingWrite>)>;
+  using Subscriber = std::function<void(const std::shared_ptr<const Batch>&)>;
+
+  struct Options {
+    RuleOptions rules;
+    // How many bytes are free on the log's disk. Without it, the disk never counts as full.
+    std::function<uint64_t()> free_bytes;
+  };
+
+  // `log` must outlive this object.
+  Store(Log& log, Log::Recovered recovered, Options options, Controllers controllers);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  // Finishes the writes that have been submitted.
+  ~Store();
+
+  // The newest state that is on disk.
+  State Snapshot() const;
+
+  const Log& log() const { return log_; }
+  Moment Now() const;
+
+  // Prepares `request` on the calling thread. If that yields no changes its outcome is final,
+  // since it rests on durable state alone. Otherwise it is for Submit.
+  PendingWrite Prepare(Request request) const;
+
+  // Commits the writes in order, each on its own. `done` gets them back, on the log thread, once
+  // their outcomes may be shown.
+  void Submit(std::vector<PendingWrite> writes, Done done);
+
+  // Does all of that, and waits.
+  std::vector<absl::StatusOr<Outcome>> WriteAll(std::vector<Request> requests);
+  absl::StatusOr<Outcome> Write(Request request);
+
+  // `subscriber` gets every batch after the returned state, on the log thread, before any
+  // `done` of that batch. It must not block, nor call the store. Dropping `subscriber` ends it.
+  State Subscribe(const std::shared_ptr<Subscriber>& subscriber);
+
+  // Waits until no controller has work that is due, and all they did is on disk.
+  void AwaitQuiet();
+
+ private:
+  struct Submission {
+    std::vector<PendingWrite> writes;
+    Done done;
+    bool awaits_quiet = false;
+  };
+
+  struct Handover {
+    std::shared_ptr<const Batch> batch;
+    std::vector<Submission> submissions;
+  };
+
+  void Enqueue(Submission submission);
+  void RunCore();
+  void RunLog();
+  void Publish(const std::shared_ptr<const Batch>& batch);
+  void Maintain(const State& state);
+
+  Log& log_;
+  const Options options_;
+  const std::chrono::steady_clock::time_point epoch_;  // When the uptime would have been zero.
+  Core core_;                                          // The core thread's.
+  std::atomic<bool> disk_is_full_ = false;
+
+  // The log thread's.
+  Revision checkpoint_;
+  std::future<absl::Status> checkpointing_;
+
+  std::mutex mutex_;  // Guards the four members after the condition variables.
+  std::condition_variable core_wakes_;
+  std::condition_variable log_wakes_;
+  std::vector<Submission> inbox_;
+  std::optional<Handover> handover_;  // Set from when the core hands over until the log is done.
+  bool stops_core_ = false;
+  bool stops_log_ = false;
+
+  mutable std::mutex published_mutex_;  // Guards the next two.
+  State published_;
+  std::vector<std::weak_ptr<Subscriber>> subscribers_;
+
+  std::thread core_thread_;
+  std::thread log_thread_;
+};
+
+}  // namespace muster

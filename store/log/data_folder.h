@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "store/base/files.h"
+
+namespace muster {
+
+// The version of everything in a data folder. A program refuses a folder of a later one.
+inline constexpr int kFormatVersion = 1;
+
+// The sole right to a data folder, held until this object is gone or the process ends.
+class DataFolder {
+ public:
+  // Makes the folder if it is missing, and waits for any command that is using it.
+  // Fails if a server has it, if its format is unknown, or if it holds something else.
+  static absl::StatusOr<DataFolder> ClaimForServer(const std::filesystem::path& path);
+
+  // Fails if a server has the folder. It makes nothing, so a start can check this first.
+  static absl::Status CheckUnserved(const std::filesystem::path& path);
+
+  // Waits for other commands, and returns nothing if a server has the folder.
+  // Fails unless it is a data folder of a known format.
+  static absl::StatusOr<std::optional<DataFolder>> ClaimForCommand(
+      const std::filesystem::path& path);
+
+  static std::filesystem::path KubeconfigIn(const std::filesystem::path& path) {
+    return path / "admin.kubeconfig";
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path log() const { return path_ / "log"; }
+  std::filesystem::path pki() const { return path_ / "pki"; }
+
+ private:
+  DataFolder(std::filesystem::path path, Descriptor lock)
+      : path_(std::move(path)), lock_(std::move(lock)) {}
+
+  std::filesystem::path path_;
+  Descriptor lock_;
+};
+
+}  // namespace muster

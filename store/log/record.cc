@@ -1,0 +1,60 @@
+#include "store/log/record.h"
+
+#include "store/codec/protobuf.h"
+#include "store/schema/proto/core_v1.pb.h"
+#include "store/schema/proto/log.pb.h"
+#include "store/state/index.h"
+#include "store/value/entries.h"
+
+namespace muster {
+namespace {
+
+static_assert(static_cast<int>(EventType::kAdded) == disk::Record::ADDED &&
+              static_cast<int>(EventType::kDeleted) == disk::Record::DELETED);
+
+std::string WithoutValues(std::string_view secret_bytes) {
+  auto secret = Parse<corev1::Secret>(secret_bytes);
+  for (auto& entry : *secret.mutable_data()) entry.clear_value();
+  EraseKey(secret.mutable_metadata()->mutable_annotations(),
+           "kubectl.kubernetes.io/last-applied-configuration");
+  return secret.SerializeAsString();
+}
+
+}  // namespace
+
+void EncodeRecord(const Event& event, std::string& out) {
+  thread_local disk::Record record;  // Reused, so that its strings keep their memory.
+  const bool is_secret = event.object->Is(kSecrets);
+  record.set_type(static_cast<disk::Record::Type>(event.type));
+  record.set_key(event.object->key);
+  record.set_previous_revision(event.previous_revision);
+  record.set_unix_micros(event.time.wall.time_since_epoch().count());
+  record.set_uptime_micros(event.time.uptime.count());
+  record.set_actor(event.actor.name);
+  record.set_by_controller(event.actor.is_controller);
+  record.set_cause_revision(event.cause);
+  record.set_continues(event.continues);
+  record.set_redacted(is_secret);
+  is_secret ? record.set_object(WithoutValues(event.object->bytes))
+            : record.set_object(event.object->bytes);
+  record.SerializeToString(&out);
+}
+
+absl::StatusOr<Event> DecodeRecord(Revision revision, std::string_view record) {
+  thread_local disk::Record parsed;
+  if (!parsed.ParseFromArray(record.data(), static_cast<int>(record.size())) ||
+      parsed.type() < disk::Record::ADDED || parsed.type() > disk::Record::DELETED) {
+    return absl::DataLossError(fmt::format("the record of revision {} is unreadable", revision));
+  }
+  return Event{
+      .type = static_cast<EventType>(parsed.type()),
+      .object = std::make_shared<Object>(parsed.key(), parsed.object(), revision),
+      .previous_revision = parsed.previous_revision(),
+      .time = {WallTime(Duration(parsed.unix_micros())), Uptime(parsed.uptime_micros())},
+      .actor = {parsed.actor(), parsed.by_controller()},
+      .cause = parsed.cause_revision(),
+      .continues = parsed.continues(),
+  };
+}
+
+}  // namespace muster

@@ -1,0 +1,196 @@
+#include "store/patch/managers.h"
+
+#include <tuple>
+
+#include "store/base/text.h"
+#include "store/codec/json_text.h"
+#include "store/codec/to_json.h"
+#include "store/codec/wire.h"
+#include "store/patch/apply.h"
+#include "store/state/object.h"
+#include "store/value/api_error.h"
+#include "store/value/timestamp.h"
+
+namespace muster {
+namespace {
+
+using Entry = metav1::ManagedFieldsEntry;
+using metav1::ObjectMeta;
+
+constexpr std::string_view kUpdate = "Update";
+constexpr std::string_view kApply = "Apply";
+constexpr int kMaxUpdaters = 10;
+
+FieldSet FieldsOf(const Entry& entry) {
+  FieldSet fields = ParseJson(entry.fields_v1().raw()).value_or(Json());
+  return fields.members().empty() ? Json() : std::move(fields);
+}
+
+// An entry left without fields is removed by Tidy.
+void SetFields(Entry& entry, const FieldSet& fields) {
+  fields.is_null() ? entry.clear_fields_v1() : entry.mutable_fields_v1()->set_raw(ToText(fields));
+}
+
+bool BelongsTo(const Entry& entry, const Manager& manager, std::string_view operation) {
+  return entry.manager() == manager.name && entry.operation() == operation &&
+         entry.subresource() == manager.subresource;
+}
+
+Entry& EntryOf(const Manager& manager, std::string_view operation, ManagedFields& entries) {
+  for (Entry& entry : entries) {
+    if (BelongsTo(entry, manager, operation)) return entry;
+  }
+  Entry& entry = *entries.Add();
+  entry.set_manager(std::string(manager.name));
+  entry.set_operation(std::string(operation));
+  entry.set_api_version(std::string(manager.api_version));
+  entry.set_subresource(std::string(manager.subresource));
+  entry.set_fields_type("FieldsV1");
+  return entry;
+}
+
+void Release(const FieldChanges& changes, ManagedFields& entries) {
+  const FieldSet touched = Union(changes.written, changes.removed);
+  for (Entry& entry : entries) {
+    // Most entries are of another part of the object, which shows without a parse.
+    const auto may_own = [&](const Json::Member& top) {
+      return Has(entry.fields_v1().raw(), top.key);
+    };
+    if (std::ranges::any_of(touched.members(), may_own))
+      SetFields(entry, Difference(FieldsOf(entry), touched));
+  }
+}
+
+void Sort(ManagedFields& entries) {
+  const auto rank = [](const Entry* entry) {
+    return std::tuple<std::string_view, int64_t, std::string_view, std::string_view>(
+        entry->operation(), entry->time().seconds(), entry->manager(), entry->subresource());
+  };
+  std::ranges::sort(entries.pointer_begin(), entries.pointer_end(), {}, rank);
+}
+
+// Removes empty entries and folds the oldest updaters into one, so that the list stays short.
+void Tidy(ManagedFields& entries) {
+  EraseIf(&entries, [](const Entry& entry) { return !entry.has_fields_v1(); });
+  Sort(entries);
+  const auto first = static_cast<int>(std::ranges::count(entries, kApply, &Entry::operation));
+  const int excess = entries.size() - first - kMaxUpdaters;
+  if (excess <= 0) return;
+  Entry& ancient = entries[first + excess];
+  FieldSet fields = FieldsOf(ancient);
+  for (int i = first; i < first + excess; ++i) fields = Union(fields, FieldsOf(entries[i]));
+  SetFields(ancient, fields);
+  ancient.set_manager("ancient-changes");
+  ancient.clear_subresource();
+  entries.DeleteSubrange(first, excess);
+}
+
+// Returns `object` without the metadata that the server keeps.
+std::string OwnablePart(std::string_view object) {
+  std::string metadata;
+  for (const WireField& field : WireFields(MetadataView(object).bytes())) {
+    const bool is_ownable = field.number == ObjectMeta::kGenerateNameFieldNumber ||
+                            (field.number >= ObjectMeta::kLabelsFieldNumber &&
+                             field.number <= ObjectMeta::kFinalizersFieldNumber);
+    if (is_ownable) metadata += field.whole;
+  }
+  return WithField(object, MetadataView::kField, metadata);
+}
+
+FieldSet WithoutIdentity(const FieldSet& fields) {
+  static const FieldSet kIdentity =
+      ParseJson(R"({"f:apiVersion":{}, "f:kind":{}, "f:metadata":{".":{},
+      "f:creationTimestamp":{}, "f:generation":{}, "f:managedFields":{}, "f:name":{}, "f:namespace":{},
+      "f:resourceVersion":{}, "f:selfLink":{}, "f:uid":{}}})")
+          .value();
+  return Difference(fields, kIdentity);
+}
+
+absl::Status CheckConflicts(const Manager& manager, const FieldSet& written,
+                            const ManagedFields& entries) {
+  std::vector<Cause> causes;
+  std::vector<std::string> lines;
+  for (const Entry& entry : entries) {
+    if (BelongsTo(entry, manager, kApply)) continue;
+    std::string with = Concat("conflict with ", Quoted(entry.manager()));
+    if (!entry.subresource().empty())
+      with += Concat(" with subresource ", Quoted(entry.subresource()));
+    if (entry.operation() == kUpdate) with += Concat(" using ", entry.api_version());
+    for (const std::string& path : PathsOf(Intersection(FieldsOf(entry), written))) {
+      causes.push_back({"FieldManagerConflict", with, path});
+      lines.push_back(Concat(with, ": ", path));
+    }
+  }
+  if (causes.empty()) return absl::OkStatus();
+  return ApiError(409, "Conflict",
+                  fmt::format("Apply failed with {} conflict{}: {}", causes.size(),
+                              causes.size() == 1 ? "" : "s", Join(lines, "\n")),
+                  {}, causes);
+}
+
+}  // namespace
+
+FieldChanges CompareObjects(const Type& type, std::string_view before, std::string_view after) {
+  std::string old_part = OwnablePart(before);
+  std::string new_part = OwnablePart(after);
+  // A write mostly leaves the spec or the status alone, and that half need not become a tree.
+  for (const Field& field : type.fields) {
+    if (field.shape == Field::Shape::kSingle && field.type->is_message() &&
+        BytesAt(old_part, {field.number}) == BytesAt(new_part, {field.number}) && !field.optional) {
+      old_part = WithField(old_part, field.number, "");
+      new_part = WithField(new_part, field.number, "");
+    }
+  }
+  if (old_part == new_part) return {};
+  return CompareFields(Cursor(type), ToTree(type, old_part), ToTree(type, new_part));
+}
+
+void RecordUpdate(const Manager& manager, const FieldChanges& changes, ManagedFields& entries) {
+  Release(changes, entries);
+  if (!changes.written.is_null()) {
+    Entry& entry = EntryOf(manager, kUpdate, entries);
+    SetFields(entry, Union(FieldsOf(entry), changes.written));
+    SetTime(entry.mutable_time(), manager.time);
+  }
+  Tidy(entries);
+}
+
+void RecordCreation(const Manager& manager, const Type& type, std::string_view object,
+                    ManagedFields& entries) {
+  const Field* status = type.Find("status");
+  RecordUpdate(
+      manager,
+      CompareObjects(type, "", status != nullptr ? WithField(object, status->number, "") : object),
+      entries);
+}
+
+Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
+                        const Json& configuration, const ManagedFields& entries) {
+  const Cursor cursor(type);
+  Json merged = MergeConfiguration(cursor, std::move(live), configuration);
+  const auto is_own = [&](const Entry& entry) { return BelongsTo(entry, manager, kApply); };
+  const auto own = std::ranges::find_if(entries, is_own);
+  if (own == entries.end()) return merged;
+  FieldSet still_owned = AppliedFields(cursor, configuration);
+  for (const Entry& entry : entries) {
+    if (!is_own(entry)) still_owned = Union(still_owned, FieldsOf(entry));
+  }
+  Prune(cursor, merged, FieldsOf(*own), still_owned);
+  return merged;
+}
+
+absl::Status RecordApply(const Manager& manager, const FieldSet& claimed,
+                         const FieldChanges& changes, bool force, ManagedFields& entries) {
+  // A default that fills a gap is not the applier's doing, so only claimed fields can conflict.
+  const FieldChanges own_changes{Intersection(changes.written, claimed), changes.removed};
+  if (!force) RETURN_IF_ERROR(CheckConflicts(manager, own_changes.written, entries));
+  Release(own_changes, entries);
+  Entry& entry = EntryOf(manager, kApply, entries);
+  SetFields(entry, WithoutIdentity(claimed));
+  if (!changes.written.is_null() || !changes.removed.is_null())
+    SetTime(entry.mutable_time(), manager.time);
+  Tidy(entries);
+  return absl::OkStatus();
+}
+
+}  // namespace muster

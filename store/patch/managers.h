@@ -1,0 +1,44 @@
+// Keeps `metadata.managedFields`: which manager owns which fields of an object.
+#pragma once
+
+#include <string_view>
+
+#include "store/base/status.h"
+#include "store/base/time.h"
+#include "store/patch/field_set.h"
+#include "store/schema/proto/meta_v1.pb.h"
+#include "store/value/entries.h"
+
+namespace muster {
+
+using ManagedFields = Repeated<metav1::ManagedFieldsEntry>;
+
+// Who is writing, and through what.
+struct Manager {
+  std::string_view name;
+  std::string_view api_version;
+  std::string_view subresource;
+  WallTime time;
+};
+
+// Compares two encodings of an object, leaving out the metadata that nobody can own.
+FieldChanges CompareObjects(const Type& type, std::string_view before, std::string_view after);
+
+// Gives `manager` what it wrote, and takes that and what it removed from all others.
+void RecordUpdate(const Manager& manager, const FieldChanges& changes, ManagedFields& entries);
+
+// The same for a new object, all of whose fields but its status are the manager's.
+void RecordCreation(const Manager& manager, const Type& type, std::string_view object,
+                    ManagedFields& entries);
+
+// Returns `live` with `configuration` applied, and without what `manager` applied before and
+// nobody wants any more.
+Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
+                        const Json& configuration, const ManagedFields& entries);
+
+// Makes `claimed` the manager's fields. Unless `force`, fails with 409 if the apply has changed
+// a field of another manager.
+absl::Status RecordApply(const Manager& manager, const FieldSet& claimed,
+                         const FieldChanges& changes, bool force, ManagedFields& entries);
+
+}  // namespace muster

@@ -1,0 +1,71 @@
+// The kinds that Muster stores.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/codec/to_json.h"
+#include "store/rules/rules.h"
+
+namespace muster {
+
+// A field that a list or a watch can select by.
+struct SelectableField {
+  std::string ValueIn(std::string_view object) const;
+
+  std::string_view name;
+  std::vector<const Field*> path;
+};
+
+struct Resource {
+  TypeMeta type_meta() const { return {api_version, type->name}; }
+  const Traits& traits() const { return rules->traits(); }
+  Subject About(std::string_view name) const { return {group, plural, name}; }
+
+  // These return nullptr if there is no such thing.
+  const Subresource* FindSubresource(std::string_view name) const;
+  const SelectableField* FindSelectable(std::string_view name) const;
+
+  // What all keys in the namespace start with, or all keys of the resource if none is given.
+  std::string Prefix(std::string_view namespace_name = {}) const;
+
+  std::string_view api_version;
+  std::string_view group;
+  std::string_view version;
+  std::string_view plural;
+  std::string storage_name;  // The first part of a Key.
+  bool is_namespaced = false;
+  bool is_internal = false;  // In the log, but not in the Kubernetes API.
+  std::vector<std::string_view> short_names;
+  std::vector<std::string_view> categories;
+  const Type* type = nullptr;
+  const Rules* rules = nullptr;
+  const Field* status = nullptr;  // If the kind has one.
+  std::vector<Subresource> subresources;
+  std::vector<SelectableField> selectable;
+};
+
+std::span<const Resource> Catalog();
+
+// These return nullptr if there is no such resource.
+const Resource* FindResource(std::string_view api_version, std::string_view plural);
+const Resource* FindKind(std::string_view api_version, std::string_view kind);
+
+const Resource& ResourceOf(const Type& type);
+const Resource& ResourceOf(const Object& object);
+
+template <typename T>
+const Resource& ResourceOf() {
+  static const Resource& resource = ResourceOf(TypeOf<T>());
+  return resource;
+}
+
+template <typename T>
+Key KeyOf(std::string_view namespace_name, std::string_view name) {
+  return {ResourceOf<T>().storage_name, namespace_name, name};
+}
+
+}  // namespace muster

@@ -1,0 +1,85 @@
+#include "store/base/text.h"
+#include "store/codec/protobuf.h"
+#include "store/patch/patch.h"
+#include "store/write/preparation.h"
+
+namespace muster {
+namespace {
+
+// The part of a configuration that a write through `subresource` can change.
+Json Writable(const Resource& resource, std::string_view subresource, Json configuration) {
+  if (subresource.empty()) {
+    if (resource.status != nullptr) configuration.Take("status");
+  } else if (subresource == "status") {
+    configuration.Take("spec");
+  }
+  return configuration;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
+  const Type& type = request_.type();
+  Json live;
+  if (old != nullptr) {
+    live =
+        ToTree(type,
+               WithVersion(request_.has_own_type() ? request_.subresource->view(*old) : old->bytes,
+                           old->revision),
+               request_.type_meta());
+  }
+  const Json& patch = request_.patch;
+  if (request_.patch_type != PatchType::kJson && !patch.is_object())
+    return BadInput("the patch must be an object");
+  absl::StatusOr<Json> patched;
+  switch (request_.patch_type) {
+    case PatchType::kMerge:
+      patched = MergePatch(std::move(live), patch);
+      break;
+    case PatchType::kStrategic:
+      patched = StrategicPatch(type, std::move(live), patch);
+      break;
+    case PatchType::kJson:
+      patched = JsonPatch(std::move(live), patch);
+      break;
+    case PatchType::kApply:
+      patched = Applied(old, std::move(live));
+      break;
+  }
+  RETURN_IF_ERROR(patched.status());
+
+  absl::StatusOr<Decoded> decoded = FromTree(type, *patched);
+  if (request_.patch_type == PatchType::kApply) {
+    // Kubernetes answers an apply that does not fit the schema with 500, whatever the validation.
+    if (!decoded.ok() || !decoded->complaints.empty()) {
+      return absl::InternalError(
+          Concat("failed to create typed patch object: ",
+                 decoded.ok() ? Join(decoded->complaints, ", ") : MessageOf(decoded.status())));
+    }
+  }
+  const absl::Status status =
+      decoded.ok() ? CheckDecoded(request_, *decoded, warnings_) : decoded.status();
+  if (status.ok()) return std::move(decoded->bytes);
+  return Invalid({resource_.group, type.name, request_.name},
+                 {{"FieldValueInvalid", std::string(MessageOf(status)), "patch"}});
+}
+
+absl::StatusOr<Json> Preparation::Applied(const Object* old, Json live) {
+  const TypeMeta expected = request_.type_meta();
+  const Json& sent = request_.patch;
+  if (sent["apiVersion"].text() != expected.api_version || sent["kind"].text() != expected.kind) {
+    return BadInput("an apply to this path must have apiVersion {} and kind {}",
+                    expected.api_version, expected.kind);
+  }
+  if (!sent["metadata"]["managedFields"].is_null())
+    return BadInput("metadata.managedFields must be nil");
+
+  const Json configuration = Writable(resource_, context_.subresource(), sent);
+  claimed_ = AppliedFields(Cursor(request_.type()), configuration);
+  const auto metadata = Parse<metav1::ObjectMeta>(old != nullptr ? old->metadata().bytes() : "");
+  // A new object may bring a status, for the kinds that are created with one.
+  return ApplyConfiguration(manager(), request_.type(), std::move(live),
+                            old != nullptr ? configuration : sent, metadata.managed_fields());
+}
+
+}  // namespace muster

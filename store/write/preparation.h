@@ -1,0 +1,56 @@
+// The steps of Prepare, shared by its files.
+#pragma once
+
+#include <google/protobuf/arena.h>
+
+#include <array>
+
+#include "store/patch/managers.h"
+#include "store/write/prepare.h"
+
+namespace muster {
+
+class Preparation {
+ public:
+  Preparation(const Request& request, Context& context, Prepared& prepared);
+
+  absl::StatusOr<Outcome> Run();
+
+ private:
+  // prepare.cc
+  absl::StatusOr<Outcome> Create(std::string_view sent);
+  absl::StatusOr<Outcome> Update(const ObjectPtr& old, std::string_view sent);
+  absl::Status CheckAddress(std::string_view sent) const;
+  absl::Status CheckPreconditions(const Object& old, std::string_view uid,
+                                  std::string_view version) const;
+  absl::Status AdmitToNamespace(std::string_view name);
+  absl::StatusOr<std::string> Merge(const Object& old, std::string_view sent);
+  absl::Status TrackOwnership(std::string_view before, Message& object);
+  absl::Status AdmitAndValidate(Message& object, Message* old);
+
+  // patching.cc. `old` is nullptr if an apply creates the object.
+  absl::StatusOr<std::string> Patched(const Object* old);
+  absl::StatusOr<Json> Applied(const Object* old, Json live);
+
+  // deletion.cc
+  absl::StatusOr<Outcome> Delete(const ObjectPtr& old);
+  bool MayVanish(Message& object) const;
+
+  // The message lives as long as this object.
+  Message& Load(std::string_view bytes);
+  ObjectPtr Record(EventType type, std::string key, std::string bytes, Revision old_revision);
+  Manager manager() const;
+
+  const Request& request_;
+  const Resource& resource_;
+  const Rules& rules_;
+  Context& context_;
+  Prepared& prepared_;
+  std::vector<std::string> warnings_;
+  std::optional<FieldSet> claimed_;  // By an apply.
+
+  alignas(8) std::array<char, 16384> first_block_;  // Most objects need no other memory.
+  google::protobuf::Arena arena_;
+};
+
+}  // namespace muster

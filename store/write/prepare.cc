@@ -1,0 +1,293 @@
+#include "store/base/text.h"
+#include "store/codec/protobuf.h"
+#include "store/rules/metadata.h"
+#include "store/value/timestamp.h"
+#include "store/write/preparation.h"
+
+namespace muster {
+namespace {
+
+constexpr std::string_view kNamespaces = "namespaces";
+// As large as a request may be, so that what has been stored can always be written again.
+constexpr size_t kMaxObjectBytes = size_t{3} << 20;
+
+void ClearServerFields(metav1::ObjectMeta& metadata) {
+  metadata.clear_self_link();
+  metadata.clear_resource_version();
+  metadata.clear_generation();
+}
+
+void KeepServerFields(metav1::ObjectMeta& metadata, const metav1::ObjectMeta& old) {
+  ClearServerFields(metadata);
+  metadata.set_namespace_(old.namespace_());
+  metadata.set_uid(old.uid());
+  metadata.set_generation(old.generation());
+  *metadata.mutable_creation_timestamp() = old.creation_timestamp();
+  if (old.has_deletion_timestamp())
+    *metadata.mutable_deletion_timestamp() = old.deletion_timestamp();
+  if (old.has_deletion_grace_period_seconds() && !metadata.has_deletion_grace_period_seconds()) {
+    metadata.set_deletion_grace_period_seconds(old.deletion_grace_period_seconds());
+  }
+}
+
+// A writer may send entries of its own. One empty entry clears them all.
+void ChooseManagedFields(ManagedFields& sent, const ManagedFields& old, bool may_replace) {
+  const auto is_valid = [](const metav1::ManagedFieldsEntry& entry) {
+    return IsOneOf(entry.operation(), {"Apply", "Update"}) && entry.fields_type() == "FieldsV1" &&
+           !entry.api_version().empty();
+  };
+  if (may_replace && sent.size() == 1 && sent[0].ByteSizeLong() == 0) {
+    sent.Clear();
+  } else if (!may_replace || sent.empty() || !std::ranges::all_of(sent, is_valid)) {
+    sent = old;
+  }
+}
+
+std::string SpecOf(const Resource& resource, std::string_view object) {
+  const std::string rest = WithField(object, MetadataView::kField, "");
+  return resource.status != nullptr ? WithField(rest, resource.status->number, "") : rest;
+}
+
+}  // namespace
+
+Prepared Prepare(const State& state, const Request& request, const RuleOptions& options,
+                 WallTime now, Random& random) {
+  Prepared prepared;
+  Context context(state, options, now, random, prepared.reads);
+  if (request.subresource != nullptr) context.set_subresource(request.subresource->name);
+  prepared.outcome = Preparation(request, context, prepared).Run();
+  if (request.dry_run || !prepared.outcome.ok()) prepared.changes.clear();
+  return prepared;
+}
+
+absl::Status CheckDecoded(const Request& request, Decoded& decoded,
+                          std::vector<std::string>& warnings) {
+  const TypeMeta expected = request.type_meta();
+  if (!IsOneOf(decoded.kind, {"", expected.kind}) ||
+      !IsOneOf(decoded.api_version, {"", expected.api_version})) {
+    return BadInput("{} in version {} cannot be handled as a {} in version {}",
+                    Quoted(decoded.kind), Quoted(decoded.api_version), expected.kind,
+                    expected.api_version);
+  }
+  if (decoded.complaints.empty() || request.field_validation == FieldValidation::kIgnore)
+    return absl::OkStatus();
+  if (request.field_validation == FieldValidation::kStrict) {
+    return BadInput("{0} in version \"{1}\" cannot be handled as a {0}: strict decoding error: {2}",
+                    expected.kind, request.resource->version, Join(decoded.complaints, ", "));
+  }
+  std::ranges::move(decoded.complaints, std::back_inserter(warnings));
+  return absl::OkStatus();
+}
+
+// NOLINTNEXTLINE(*-member-init): the arena takes its first block uninitialised.
+Preparation::Preparation(const Request& request, Context& context, Prepared& prepared)
+    : request_(request),
+      resource_(*request.resource),
+      rules_(*resource_.rules),
+      context_(context),
+      prepared_(prepared),
+      arena_(first_block_.data(), first_block_.size()) {}
+
+absl::StatusOr<Outcome> Preparation::Run() {
+  if (request_.verb == Verb::kCreate && request_.subresource == nullptr)
+    return Create(request_.body);
+  const ObjectPtr old = context_.Get(request_.key());
+  const bool may_create =
+      request_.subresource == nullptr &&
+      (request_.verb == Verb::kUpdate
+           ? rules_.traits().is_created_by_update
+           : request_.verb == Verb::kPatch && request_.patch_type == PatchType::kApply);
+  if (old == nullptr && !may_create) return NotFound(resource_.About(request_.name));
+  if (request_.verb == Verb::kDelete) return Delete(old);
+
+  std::string patched;
+  if (request_.verb == Verb::kPatch) {
+    ASSIGN_OR_RETURN(patched, Patched(old.get()));
+  }
+  const std::string_view sent = request_.verb == Verb::kPatch ? patched : request_.body;
+  return old != nullptr ? Update(old, sent) : Create(WithVersion(sent, 0));
+}
+
+absl::StatusOr<Outcome> Preparation::Create(std::string_view sent) {
+  RETURN_IF_ERROR(CheckAddress(sent));
+  if (!IsOneOf(MetadataView(sent).resource_version(), {"", "0"})) {
+    return absl::InternalError("resourceVersion should not be set on objects to be created");
+  }
+  const bool drops_status = resource_.status != nullptr && !rules_.traits().is_created_with_status;
+  Message& object = Load(drops_status ? WithField(sent, resource_.status->number, "") : sent);
+  rules_.DefaultAny(object);
+  metav1::ObjectMeta& metadata = MetadataOf(object);
+  ChooseManagedFields(*metadata.mutable_managed_fields(), {}, true);
+  RETURN_IF_ERROR(TrackOwnership({}, object));
+
+  ClearServerFields(metadata);
+  metadata.clear_deletion_timestamp();
+  metadata.clear_deletion_grace_period_seconds();
+  metadata.set_namespace_(request_.namespace_name);
+  metadata.set_uid(context_.random().Uid());
+  SetTime(metadata.mutable_creation_timestamp(), context_.now());
+  if (rules_.traits().has_generation) metadata.set_generation(1);
+
+  const auto key = [&] {
+    return Key{resource_.storage_name, metadata.namespace_(), metadata.name()};
+  };
+  if (metadata.name().empty() && !metadata.generate_name().empty()) {
+    constexpr size_t kLongestPrefix = 58;
+    constexpr int kTries = 8;
+    for (int i = 0; i < kTries && (i == 0 || context_.Get(key()) != nullptr); ++i) {
+      metadata.set_name(Concat(Shortened(metadata.generate_name(), kLongestPrefix),
+                               context_.random().NameSuffix()));
+    }
+  }
+  RETURN_IF_ERROR(AdmitToNamespace(metadata.name()));
+  RETURN_IF_ERROR(AdmitAndValidate(object, nullptr));
+  if (context_.Get(key()) != nullptr) return AlreadyExists(resource_.About(metadata.name()));
+  return Outcome{Record(EventType::kAdded, key().ToString(), object.SerializeAsString(), 0),
+                 Outcome::Effect::kCreated, std::move(warnings_)};
+}
+
+absl::StatusOr<Outcome> Preparation::Update(const ObjectPtr& old, std::string_view sent) {
+  RETURN_IF_ERROR(CheckAddress(sent));
+  RETURN_IF_ERROR(
+      CheckPreconditions(*old, MetadataView(sent).uid(), MetadataView(sent).resource_version()));
+  ASSIGN_OR_RETURN(std::string bytes, Merge(*old, sent));
+  if (request_.subresource != nullptr && request_.subresource->is_action()) {
+    return Outcome{Record(EventType::kModified, old->key, std::move(bytes), old->revision)};
+  }
+
+  Message& object = Load(bytes);
+  Message& old_object = Load(old->bytes);
+  rules_.DefaultAny(object);
+  metav1::ObjectMeta& metadata = MetadataOf(object);
+  const metav1::ObjectMeta& old_metadata = MetadataOf(old_object);
+  KeepServerFields(metadata, old_metadata);
+  ChooseManagedFields(*metadata.mutable_managed_fields(), old_metadata.managed_fields(),
+                      request_.subresource == nullptr);
+  RETURN_IF_ERROR(TrackOwnership(old->bytes, object));
+  RETURN_IF_ERROR(AdmitAndValidate(object, &old_object));
+
+  bytes = object.SerializeAsString();
+  if (rules_.traits().has_generation &&
+      !Equivalent(*resource_.type, SpecOf(resource_, old->bytes), SpecOf(resource_, bytes))) {
+    metadata.set_generation(metadata.generation() + 1);
+    bytes = WithField(bytes, MetadataView::kField, metadata.SerializeAsString());
+  }
+  Outcome outcome{.object = old, .warnings = std::move(warnings_)};
+  if (MayVanish(object)) {
+    // Watchers see the object as it was, and the writer as it asked for it.
+    Record(EventType::kDeleted, old->key, old->bytes, old->revision);
+    outcome.object = std::make_shared<Object>(old->key, std::move(bytes), old->revision);
+  } else if (!Equivalent(*resource_.type, old->bytes, bytes)) {
+    outcome.object = Record(EventType::kModified, old->key, std::move(bytes), old->revision);
+  }
+  return outcome;
+}
+
+absl::Status Preparation::CheckAddress(std::string_view sent) const {
+  const MetadataView metadata(sent);
+  if (resource_.is_namespaced &&
+      !IsOneOf(metadata.namespace_name(), {"", request_.namespace_name})) {
+    return BadInput(
+        "the namespace of the provided object does not match the namespace sent on the request");
+  }
+  if (!request_.name.empty() && metadata.name() != request_.name) {
+    return BadInput("the name of the object ({}) does not match the name on the URL ({})",
+                    metadata.name(), request_.name);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Preparation::CheckPreconditions(const Object& old, std::string_view uid,
+                                             std::string_view version) const {
+  const Subject subject = resource_.About(request_.name);
+  if (!uid.empty() && uid != old.metadata().uid()) {
+    return Conflict(subject, Concat("Precondition failed: UID in precondition: ", uid,
+                                    ", UID in object meta: ", old.metadata().uid()));
+  }
+  if (!IsOneOf(version, {"", "0"}) && ParseInteger<Revision>(version) != old.revision) {
+    return Conflict(subject,
+                    "the object has been modified; please apply your changes to the latest version "
+                    "and try again");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Preparation::AdmitToNamespace(std::string_view name) {
+  if (!resource_.is_namespaced) return absl::OkStatus();
+  const ObjectPtr& space = context_.Get({kNamespaces, "", request_.namespace_name});
+  if (space == nullptr) return NotFound({"", kNamespaces, request_.namespace_name});
+  if (!space->metadata().is_terminating()) return absl::OkStatus();
+  const std::string why = Concat("unable to create new content in namespace ",
+                                 request_.namespace_name, " because it is being terminated");
+  return Forbidden(resource_.About(name), why,
+                   {{"NamespaceTerminating", why, "metadata.namespace"}});
+}
+
+// The object itself takes all but the status, and `status` takes that and the metadata.
+absl::StatusOr<std::string> Preparation::Merge(const Object& old, std::string_view sent) {
+  const Subresource* subresource = request_.subresource;
+  if (subresource != nullptr && subresource->merge != nullptr)
+    return subresource->merge(old, sent, context_);
+  if (resource_.status == nullptr) return std::string(sent);
+  const uint32_t status = resource_.status->number;
+  if (subresource == nullptr) return WithField(sent, status, BytesAt(old.bytes, {status}));
+  return WithField(WithField(old.bytes, status, BytesAt(sent, {status})), MetadataView::kField,
+                   MetadataView(sent).bytes());
+}
+
+// This comes before admission, since what the server adds belongs to nobody.
+absl::Status Preparation::TrackOwnership(std::string_view before, Message& object) {
+  ManagedFields& entries = *MetadataOf(object).mutable_managed_fields();
+  const Type& type = *resource_.type;
+  if (resource_.is_internal || (!before.empty() && entries.empty() && !claimed_))
+    return absl::OkStatus();
+  const std::string after = object.SerializeAsString();
+  if (claimed_) {
+    if (!before.empty() && entries.empty())
+      RecordCreation({"before-first-apply", resource_.api_version, "", context_.now()}, type,
+                     before, entries);
+    // Against nothing, all that is claimed has been written.
+    const FieldChanges changes =
+        before.empty() ? FieldChanges{.written = *claimed_} : CompareObjects(type, before, after);
+    return RecordApply(manager(), *claimed_, changes, request_.force, entries);
+  }
+  before.empty() ? RecordCreation(manager(), type, after, entries)
+                 : RecordUpdate(manager(), CompareObjects(type, before, after), entries);
+  return absl::OkStatus();
+}
+
+absl::Status Preparation::AdmitAndValidate(Message& object, Message* old) {
+  RETURN_IF_ERROR(rules_.AdmitAny(object, old, context_));
+  std::vector<Cause> causes;
+  const Path root(causes);
+  const metav1::ObjectMeta& metadata = MetadataOf(object);
+  ValidateMetadata(metadata, old != nullptr ? &MetadataOf(*old) : nullptr,
+                   rules_.traits().check_name, root["metadata"]);
+  rules_.ValidateAny(object, old, context_, root);
+  if (!causes.empty())
+    return Invalid({resource_.group, resource_.type->name, metadata.name()}, causes);
+  if (object.ByteSizeLong() > kMaxObjectBytes)
+    return ApiError(413, "RequestEntityTooLarge", "the object would be larger than 3 MiB");
+  return absl::OkStatus();
+}
+
+Message& Preparation::Load(std::string_view bytes) {
+  Message& message = *rules_.prototype().New(&arena_);
+  Require(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
+          "decoded objects parse");
+  return message;
+}
+
+ObjectPtr Preparation::Record(EventType type, std::string key, std::string bytes,
+                              Revision old_revision) {
+  auto object = std::make_shared<Object>(std::move(key), std::move(bytes), old_revision);
+  prepared_.changes.push_back({type, object});
+  return object;
+}
+
+Manager Preparation::manager() const {
+  return {request_.manager.empty() ? request_.actor.name : request_.manager, resource_.api_version,
+          context_.subresource(), context_.now()};
+}
+
+}  // namespace muster

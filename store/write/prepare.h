@@ -1,0 +1,35 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <memory>
+
+#include "store/codec/from_json.h"
+#include "store/write/request.h"
+
+namespace muster {
+
+// An event before it has a revision.
+struct Change {
+  EventType type;
+  std::shared_ptr<Object> object;
+};
+
+struct Prepared {
+  // One transaction. There is none after a refusal, a dry run or a write that changes nothing.
+  absl::InlinedVector<Change, 1> changes;
+  absl::StatusOr<Outcome> outcome;
+  ReadSet reads;
+};
+
+// Works out what `request` does to `state`: it patches, defaults, admits and validates.
+// Every write comes through here. It changes nothing, so any thread may call it.
+Prepared Prepare(const State& state, const Request& request, const RuleOptions& options,
+                 WallTime now, Random& random);
+
+// Checks that a body is of the kind that `request` takes, and treats its complaints as the
+// request's field validation says: as an error, as more `warnings`, or as nothing.
+absl::Status CheckDecoded(const Request& request, Decoded& decoded,
+                          std::vector<std::string>& warnings);
+
+}  // namespace muster

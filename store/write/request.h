@@ -1,0 +1,90 @@
+// A write, as a client or a controller asks for it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/rules/catalog.h"
+#include "store/state/event.h"
+
+namespace muster {
+
+enum class Verb : uint8_t { kCreate, kUpdate, kPatch, kDelete };
+enum class PatchType : uint8_t { kMerge, kStrategic, kJson, kApply };
+enum class FieldValidation : uint8_t { kWarn, kStrict, kIgnore };
+enum class Propagation : uint8_t { kDefault, kOrphan, kBackground, kForeground };
+
+struct DeleteOptions {
+  std::optional<int64_t> grace_seconds;
+  Propagation propagation = Propagation::kDefault;
+  // What the object must have, if not empty.
+  std::string uid;
+  std::string resource_version;
+};
+
+struct Request {
+  // What the body and the reply are, which a subresource may change.
+  const Type& type() const { return has_own_type() ? *subresource->type : *resource->type; }
+  TypeMeta type_meta() const {
+    return has_own_type() ? TypeMeta{subresource->api_version, subresource->type->name}
+                          : resource->type_meta();
+  }
+  bool has_own_type() const { return subresource != nullptr && subresource->type != nullptr; }
+  Key key() const { return {resource->storage_name, namespace_name, name}; }
+
+  Verb verb = Verb::kCreate;
+  const Resource* resource = nullptr;
+  const Subresource* subresource = nullptr;
+  std::string namespace_name;
+  std::string name;  // Empty when an object is created.
+
+  std::string body;  // Of a create or an update, in Muster's own encoding.
+  PatchType patch_type = PatchType::kMerge;
+  Json patch;
+  DeleteOptions deletion;
+
+  bool dry_run = false;
+  bool force = false;  // An apply takes the fields that others own.
+  FieldValidation field_validation = FieldValidation::kWarn;
+  std::string manager;  // For `managedFields`. If empty, the actor's name.
+  Actor actor;
+  Revision cause = 0;
+};
+
+struct Outcome {
+  enum class Effect : uint8_t { kCreated, kKept, kRemoved };
+
+  // What the writer is told. After a dry run its revision is the old one, if any.
+  ObjectPtr object;
+  Effect effect = Effect::kKept;
+  std::vector<std::string> warnings;
+};
+
+// Requests as controllers make them. An object that carries `resourceVersion` is written only
+// if that is still its version.
+
+template <typename T>
+Request CreateRequest(const T& object) {
+  return {.verb = Verb::kCreate,
+          .resource = &ResourceOf<T>(),
+          .namespace_name = object.metadata().namespace_(),
+          .body = object.SerializeAsString()};
+}
+
+template <typename T>
+Request UpdateRequest(const T& object, std::string_view subresource = {}) {
+  Request request = CreateRequest(object);
+  request.verb = Verb::kUpdate;
+  request.name = object.metadata().name();
+  request.subresource = request.resource->FindSubresource(subresource);
+  return request;
+}
+
+// Addresses `object`; the caller adds what the verb needs.
+Request RequestFor(Verb verb, const Object& object);
+
+// Deletes this very object, and not a later one of the same name.
+Request DeleteRequest(const Object& object, Propagation propagation = Propagation::kBackground);
+
+}  // namespace muster
