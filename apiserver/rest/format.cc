@@ -1,0 +1,239 @@
+#include "apiserver/rest/format.h"
+
+#include "apiserver/table/table.h"
+#include "store/base/text.h"
+#include "store/codec/json_text.h"
+#include "store/codec/protobuf.h"
+#include "store/codec/yaml.h"
+#include "store/schema/proto/meta_v1.pb.h"
+
+namespace muster {
+namespace {
+
+using Encoding = Format::Encoding;
+using Shape = Format::Shape;
+
+constexpr std::string_view kMetaVersion = "meta.k8s.io/v1";
+constexpr TypeMeta kPartialMeta = {kMetaVersion, "PartialObjectMetadata"};
+
+struct Wish {
+  Format format;
+  double quality = 1;
+};
+
+std::optional<Wish> ParseWish(std::string_view text) {
+  const auto [media_type, parameters] = Cut(text, ';');
+  Wish wish;
+  const std::string type = Lower(Trim(media_type));
+  if (type == kYamlType) {
+    wish.format.encoding = Encoding::kYaml;
+  } else if (type == kProtobufType) {
+    wish.format.encoding = Encoding::kProtobuf;
+  } else if (!IsOneOf(type, {kJsonType, "application/*", "*/*"})) {
+    return std::nullopt;
+  }
+  for (const std::string_view parameter : Split(parameters, ';')) {
+    const auto [name, value] = Cut(Trim(parameter), '=');
+    if (name == "q") std::from_chars(value.begin(), value.end(), wish.quality);
+    if ((name == "g" && value != "meta.k8s.io") || (name == "v" && value != "v1"))
+      return std::nullopt;
+    if (name != "as") continue;
+    if (value == "Table" && wish.format.encoding != Encoding::kProtobuf) {
+      wish.format.shape = Shape::kTable;
+    } else if (IsOneOf(value, {"PartialObjectMetadata", "PartialObjectMetadataList"})) {
+      wish.format.shape = Shape::kMetadata;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return wish;
+}
+
+void AddMessage(Appender& out, Encoding encoding, const Type& type, TypeMeta meta,
+                std::string_view bytes) {
+  encoding == Encoding::kProtobuf ? AddProtobuf(out, meta, bytes) : AddJson(out, type, bytes, meta);
+}
+
+std::string_view MetadataOnly(std::string_view object) {
+  return FindField(object, MetadataView::kField).whole;
+}
+
+void AddRow(Appender& out, Format format, const Resource& resource, std::string_view versioned) {
+  out.Add(R"({"cells":)");
+  AddJson(out, TableCells(resource, versioned, WallNow()));
+  out.Add(R"(,"object":)");
+  if (format.row_object == Format::RowObject::kNone) {
+    out.Add("null");
+  } else {
+    AddObject(out,
+              {.shape = format.row_object == Format::RowObject::kWhole ? Shape::kObject
+                                                                       : Shape::kMetadata},
+              resource, versioned);
+  }
+  out.Add('}');
+}
+
+// A JSON list or table up to its first item. "]}" ends it.
+void AddListStart(Appender& out, Format format, const Resource& resource,
+                  const metav1::ListMeta& metadata) {
+  const bool is_table = format.shape == Shape::kTable;
+  const TypeMeta item = format.shape == Shape::kObject ? resource.type_meta() : kPartialMeta;
+  out.Add(fmt::format(R"({{"kind":"{}","apiVersion":"{}","metadata":)",
+                      is_table ? "Table" : Concat(item.kind, "List"), item.api_version));
+  AddJson(out, TypeOf<metav1::ListMeta>(), metadata.SerializeAsString());
+  if (!is_table) return out.Add(R"(,"items":[)");
+  out.Add(R"(,"columnDefinitions":)");
+  AddJson(out, format.has_columns ? TableColumns(resource) : Json());
+  out.Add(R"(,"rows":[)");
+}
+
+// `body` is JSON or protobuf.
+HttpResponse Finish(int status, Encoding encoding, std::string body) {
+  if (encoding == Encoding::kProtobuf) return {status, kProtobufType, std::move(body)};
+  if (encoding == Encoding::kYaml) {
+    // A list nests its items a little deeper than an object may be.
+    const absl::StatusOr<Json> tree = ParseJson(body);
+    return tree.ok() ? HttpResponse{status, kYamlType, ToYaml(*tree)}
+                     : ErrorResponse(tree.status());
+  }
+  if (encoding == Encoding::kIndentedJson) body = Indented(body, 2);
+  body += '\n';
+  return {status, kJsonType, std::move(body)};
+}
+
+class ListStream final : public BodyStream {
+ public:
+  ListStream(Format format, const Resource& resource, std::vector<ObjectPtr> items)
+      : format_(format), resource_(resource), items_(std::move(items)) {}
+
+  void AddStart(Appender& out, const metav1::ListMeta& metadata) const {
+    if (format_.encoding != Encoding::kProtobuf)
+      return AddListStart(out, format_, resource_, metadata);
+    const std::string head = WithField("", MetadataView::kField, metadata.SerializeAsString());
+    size_t size = head.size();
+    for (const ObjectPtr& item : items_)
+      size += Encoded([&](Appender& one) { AddItem(one, *item); }).size();
+    const TypeMeta item = format_.shape == Shape::kObject ? resource_.type_meta() : kPartialMeta;
+    AddProtobufStart(out, {item.api_version, Concat(item.kind, "List")}, size);
+    out.Add(head);
+  }
+
+  Flow Read(std::string& text) override {
+    const bool is_json = format_.encoding != Encoding::kProtobuf;
+    Appender out(text);
+    for (const size_t end = out.size() + kSliceBytes; next_ < items_.size() && out.size() < end;
+         ++next_) {
+      if (is_json && next_ > 0) out.Add(',');
+      AddItem(out, *std::exchange(items_[next_], nullptr));
+    }
+    if (next_ < items_.size()) return Flow::kMore;
+    if (is_json) out.Add("]}");
+    return Flow::kEnd;
+  }
+
+ private:
+  void AddItem(Appender& out, const Object& item) const {
+    constexpr uint32_t kItemsField = 2;
+    const std::string versioned = item.Versioned();
+    if (format_.encoding == Encoding::kProtobuf) {
+      AddBytesField(out, kItemsField,
+                    format_.shape == Shape::kMetadata ? MetadataOnly(versioned) : versioned);
+    } else if (format_.shape == Shape::kObject) {
+      AddJson(out, *resource_.type, versioned);
+    } else {
+      format_.shape == Shape::kTable ? AddRow(out, format_, resource_, versioned)
+                                     : AddObject(out, format_, resource_, versioned);
+    }
+  }
+
+  Format format_;
+  const Resource& resource_;
+  std::vector<ObjectPtr> items_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<Format> Format::Negotiate(std::string_view accept, const Url& url) {
+  std::optional<Wish> best =
+      Trim(accept).empty() || accept == kJsonType ? std::optional(Wish()) : std::nullopt;
+  for (const std::string_view text : Split(best ? "" : accept, ',')) {
+    const std::optional<Wish> wish = ParseWish(text);
+    if (wish && (!best || wish->quality > best->quality)) best = wish;
+  }
+  if (!best)
+    return ApiError(406, "NotAcceptable",
+                    Concat("only the following media types are accepted: ", kJsonType, ", ",
+                           kYamlType, ", ", kProtobufType));
+  Format& format = best->format;
+  if (format.encoding == Encoding::kJson && url.Flag("pretty"))
+    format.encoding = Encoding::kIndentedJson;
+  if (format.shape == Shape::kTable) {
+    const std::string_view include = url.Get("includeObject");
+    if (!IsOneOf(include, {"", "Metadata", "Object", "None"}))
+      return BadInput("includeObject must be Metadata, Object or None");
+    format.row_object = include == "Object" ? RowObject::kWhole
+                        : include == "None" ? RowObject::kNone
+                                            : RowObject::kMetadata;
+  }
+  return format;
+}
+
+void AddObject(Appender& out, Format format, const Resource& resource, std::string_view versioned) {
+  if (format.shape == Shape::kObject)
+    return AddMessage(out, format.encoding, *resource.type, resource.type_meta(), versioned);
+  if (format.shape == Shape::kMetadata)
+    return AddMessage(out, format.encoding, TypeOf<metav1::PartialObjectMetadata>(), kPartialMeta,
+                      MetadataOnly(versioned));
+  metav1::ListMeta metadata;
+  metadata.set_resource_version(std::string(MetadataView(versioned).resource_version()));
+  AddListStart(out, format, resource, metadata);
+  // A bookmark is an object without a name, and has no row.
+  if (!MetadataView(versioned).name().empty()) AddRow(out, format, resource, versioned);
+  out.Add("]}");
+}
+
+HttpResponse ObjectResponse(int status, Format format, const Resource& resource,
+                            const Object& object) {
+  return Finish(status, format.encoding, Encoded([&](Appender& out) {
+                  AddObject(out, format, resource, object.Versioned());
+                }));
+}
+
+HttpResponse MessageResponse(int status, Format format, const Type& type, TypeMeta meta,
+                             std::string_view bytes) {
+  return Finish(status, format.encoding, Encoded([&](Appender& out) {
+                  AddMessage(out, format.encoding, type, meta, bytes);
+                }));
+}
+
+HttpResponse StatusResponse(int status, Format format, const metav1::Status& body) {
+  return MessageResponse(status, format, TypeOf<metav1::Status>(), {"v1", "Status"},
+                         body.SerializeAsString());
+}
+
+HttpResponse ErrorResponse(const absl::Status& error, Format format) {
+  const metav1::Status body = ToApiStatus(error);
+  return StatusResponse(body.code(), format, body);
+}
+
+HttpResponse JsonResponse(const Json& body) { return Finish(200, Encoding::kJson, ToText(body)); }
+
+HttpResponse ListResponse(Format format, const Resource& resource, const metav1::ListMeta& metadata,
+                          std::vector<ObjectPtr> items) {
+  auto stream = std::make_unique<ListStream>(format, resource, std::move(items));
+  std::string body = Encoded([&](Appender& out) { stream->AddStart(out, metadata); });
+  const bool can_stream =
+      format.encoding == Encoding::kJson || format.encoding == Encoding::kProtobuf;
+  while (stream->Read(body) != BodyStream::Flow::kEnd) {
+    if (can_stream)
+      return {200,
+              format.encoding == Encoding::kJson ? kJsonType : kProtobufType,
+              std::move(body),
+              {},
+              std::move(stream)};
+  }
+  return Finish(200, format.encoding, std::move(body));
+}
+
+}  // namespace muster

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/base/status.h"
+
+namespace muster {
+
+// A request's target, taken apart and decoded.
+class Url {
+ public:
+  static absl::StatusOr<Url> Parse(std::string_view target);
+
+  // Without empty ones, so a trailing slash does not count.
+  const std::vector<std::string>& segments() const { return segments_; }
+  std::string path() const;
+
+  bool Has(std::string_view name) const;
+
+  // Returns the parameter's first value, or nothing.
+  std::string_view Get(std::string_view name) const;
+
+  // As in Kubernetes, a parameter that is there is true unless it says "false" or "0".
+  bool Flag(std::string_view name) const;
+
+  // Returns nothing if the parameter is absent or empty.
+  absl::StatusOr<std::optional<int64_t>> Integer(std::string_view name) const;
+
+ private:
+  std::vector<std::string> segments_;
+  std::vector<std::pair<std::string, std::string>> parameters_;
+};
+
+}  // namespace muster

@@ -1,0 +1,52 @@
+#include "apiserver/server/api_server.h"
+
+#include <future>
+
+#include "apiserver/server/router.h"
+
+namespace muster {
+
+ApiServer::ApiServer(Store& store, Extensions extensions, int threads)
+    : services_(std::make_unique<Services>(store, std::move(extensions))) {
+  for (int i = 0; i < threads; ++i) {
+    loops_.push_back(std::make_unique<Loop>("api", 1));
+    routers_.push_back(std::make_unique<Router>(*services_, *loops_.back()));
+  }
+}
+
+ApiServer::~ApiServer() {
+  for (const auto& loop : loops_) loop->Stop();
+  services_->workers.Stop();
+  for (const auto& router : routers_) router->hub().Unsubscribe();
+  // After this the store holds no callback that would post to a loop.
+  services_->store.WriteAll({});
+  // In order: the first holds the acceptor, and with it a socket of another.
+  for (auto& loop : loops_) loop.reset();
+}
+
+void ApiServer::Serve(const Listener& listener, const TlsContext& tls) {
+  std::vector<Listener::Lane> lanes;
+  for (size_t i = 0; i < loops_.size(); ++i)
+    lanes.push_back({*loops_[i], std::bind_front(&Router::Handle, routers_[i].get())});
+  listener.Serve(tls, std::move(lanes));
+}
+
+void ApiServer::Ask(HttpRequest request,
+                    const std::function<void(int, std::string_view)>& receive) {
+  const auto ended = std::make_shared<std::promise<void>>();
+  loops_[0]->Post([&, ended] {
+    routers_[0]->Handle(std::move(request), [&, ended](HttpResponse response) {
+      receive(response.status, response.body);
+      // An idle stream has ended too, since nobody else can write to a store within the process.
+      for (bool has_more = response.rest != nullptr; has_more;) {
+        std::string part;
+        has_more = response.rest->Read(part) == BodyStream::Flow::kMore;
+        receive(response.status, part);
+      }
+      ended->set_value();
+    });
+  });
+  ended->get_future().wait();
+}
+
+}  // namespace muster

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "apiserver/net/listener.h"
+#include "apiserver/server/extension.h"
+#include "store/engine/store.h"
+
+namespace muster {
+
+class Router;
+struct Services;
+
+// The Kubernetes API over a store, on threads of its own.
+class ApiServer {
+ public:
+  // `store` must outlive this object.
+  ApiServer(Store& store, Extensions extensions, int threads);
+  ApiServer(const ApiServer&) = delete;
+  ApiServer& operator=(const ApiServer&) = delete;
+  // Drops the connections. A write that was under way may or may not have happened.
+  ~ApiServer();
+
+  // `tls` must outlive this object.
+  void Serve(const Listener& listener, const TlsContext& tls);
+
+  // Answers a request from within the process, and waits until the answer has ended.
+  // `receive` gets the status with each part of the body, on another thread.
+  void Ask(HttpRequest request,
+           const std::function<void(int status, std::string_view part)>& receive);
+
+ private:
+  std::unique_ptr<Services> services_;
+  std::vector<std::unique_ptr<Router>> routers_;
+  std::vector<std::unique_ptr<Loop>> loops_;  // Last, since their tasks hold watchers.
+};
+
+}  // namespace muster

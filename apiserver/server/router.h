@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "apiserver/net/loop.h"
+#include "apiserver/rest/lister.h"
+#include "apiserver/server/extension.h"
+#include "apiserver/server/metrics.h"
+#include "apiserver/watch/hub.h"
+
+namespace muster {
+
+// What the routers of all loops share. Thread-safe.
+struct Services {
+  Services(Store& store, Extensions extensions)
+      : store(store), extensions(std::move(extensions)), lister(store), metrics(store) {}
+
+  Store& store;
+  const Extensions extensions;
+  Lister lister;
+  Metrics metrics;
+  Loop workers{"worker", 3};  // For what reads the disk or waits.
+};
+
+// Answers the requests of one loop, on which it lives.
+class Router {
+ public:
+  Router(Services& services, Loop& loop);
+
+  void Handle(HttpRequest request, Respond respond);
+
+  WatchHub& hub() { return hub_; }
+
+ private:
+  // What is needed to answer a write once it is on disk.
+  struct Reply {
+    Format format;
+    std::vector<std::string> warnings;
+    Respond respond;
+  };
+
+  // These answer through `respond`, unless they return an error.
+  absl::Status Route(HttpRequest request, Respond& respond);
+  absl::Status ServePath(HttpRequest request, Url url, Respond& respond);
+  absl::Status ServeResource(Call call, Respond& respond);
+  absl::Status Get(const Call& call, const Respond& respond) const;
+  absl::Status List(Call call, Respond& respond);
+  absl::Status Write(const Call& call, Verb verb, Respond& respond);
+
+  void Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond);
+  void SubmitWrites();
+
+  Services& services_;
+  Loop& loop_;
+  WatchHub hub_;
+  Metrics::Recorder recorder_;
+  // The writes of one turn of the loop go to the core together.
+  std::vector<PendingWrite> writes_;
+  std::vector<Reply> replies_;
+};
+
+}  // namespace muster

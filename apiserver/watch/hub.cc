@@ -1,0 +1,68 @@
+#include "apiserver/watch/hub.h"
+
+#include "apiserver/watch/watcher.h"
+#include "store/state/index.h"
+
+namespace muster {
+
+WatchHub::WatchHub(Store& store, Loop& loop) : store_(store), loop_(loop) {
+  subscriber_ =
+      std::make_shared<Store::Subscriber>([this](const std::shared_ptr<const Batch>& batch) {
+        loop_.Post([this, batch] {
+          for (const Event& event : batch->events) Deliver(event);
+        });
+      });
+  // On the loop, so that no batch is delivered before the revision is known.
+  std::promise<void> subscribed;
+  loop_.Post([&] {
+    revision_ = store.Subscribe(subscriber_).revision();
+    for (const Resource& resource : Catalog())
+      audiences_[resource.storage_name].last_change = revision_;
+    subscribed.set_value();
+  });
+  subscribed.get_future().wait();
+}
+
+void WatchHub::Add(Watcher& watcher) {
+  const auto [index, key] = PlaceOf(watcher);
+  index[key].insert(&watcher);
+}
+
+void WatchHub::Remove(Watcher& watcher) {
+  const auto [index, key] = PlaceOf(watcher);
+  Watchers& watchers = index[key];
+  watchers.erase(&watcher);
+  if (watchers.empty()) index.erase(key);
+}
+
+Revision WatchHub::LastChangeOf(const Resource& resource) const {
+  return audiences_.at(resource.storage_name).last_change;
+}
+
+std::pair<WatchHub::Index&, std::string_view> WatchHub::PlaceOf(const Watcher& watcher) {
+  const Selection& selection = watcher.selection();
+  Audience& audience = audiences_[selection.resource().storage_name];
+  if (!selection.name().empty()) return {audience.by_name, selection.name()};
+  if (!selection.node().empty() && selection.resource().storage_name == kPods)
+    return {audience.by_node, selection.node()};
+  return {audience.by_namespace, selection.namespace_name()};
+}
+
+void WatchHub::Deliver(const Event& event) {
+  const Key key = Key::Parse(event.object->key);
+  Audience& audience = audiences_[key.resource];
+  revision_ = audience.last_change = event.revision();
+  Frames frames(event);
+  const auto offer = [&](const Index& index, std::string_view under) {
+    const auto at = index.empty() ? index.end() : index.find(under);
+    if (at == index.end()) return;
+    for (Watcher* watcher : at->second) watcher->Offer(frames);
+  };
+  offer(audience.by_namespace, "");
+  if (!key.namespace_name.empty()) offer(audience.by_namespace, key.namespace_name);
+  offer(audience.by_name, key.name);
+  // A pod never leaves its node, so the one it has now is the only one that can be concerned.
+  if (!audience.by_node.empty()) offer(audience.by_node, NodeOfPod(event.object->bytes));
+}
+
+}  // namespace muster
