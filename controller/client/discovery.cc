@@ -1,0 +1,76 @@
+#include "controller/client/discovery.h"
+
+#include "store/base/text.h"
+
+namespace muster {
+namespace {
+
+std::string_view GroupOf(std::string_view api_version) {
+  return Has(api_version, "/") ? Cut(api_version, '/').first : "";
+}
+
+std::string RootOf(std::string_view api_version) {
+  const auto [group, version] = Cut(api_version, '/');
+  return version.empty() ? "/api/" + UrlEscape(api_version)
+                         : Concat("/apis/", UrlEscape(group), "/", UrlEscape(version));
+}
+
+}  // namespace
+
+std::string RemoteResource::Path(std::string_view namespace_name, std::string_view name) const {
+  const std::string scope =
+      is_namespaced && !namespace_name.empty() ? "/namespaces/" + UrlEscape(namespace_name) : "";
+  return Concat(RootOf(api_version), scope, "/", plural, name.empty() ? "" : "/", UrlEscape(name));
+}
+
+std::string RemoteResource::Label() const {
+  return Concat(Lower(kind), GroupOf(api_version).empty() ? "" : ".", GroupOf(api_version));
+}
+
+absl::StatusOr<RemoteResource> Discovery::FindKind(const std::string& api_version,
+                                                   const std::string& kind) {
+  ASSIGN_OR_RETURN(const auto* resources, ResourcesOf(api_version));
+  const auto at = std::ranges::find(*resources, kind, &RemoteResource::kind);
+  if (at == resources->end())
+    return Failure("no matches for kind {} in version {}", Quoted(kind), Quoted(api_version));
+  return *at;
+}
+
+absl::StatusOr<RemoteResource> Discovery::FindWord(std::string_view word) {
+  const std::string lower = Lower(word);
+  const auto [name, group] = Cut(lower, '.');
+  ASSIGN_OR_RETURN(const Json groups, client_.Call({.target = "/apis"}));
+  std::vector<std::string> versions = {"v1"};
+  for (const Json& each : groups["groups"].items())
+    versions.push_back(each["preferredVersion"]["groupVersion"].text());
+  for (const std::string& version : versions) {
+    if (!group.empty() && group != GroupOf(version)) continue;
+    ASSIGN_OR_RETURN(const auto* resources, ResourcesOf(version));
+    for (const RemoteResource& resource : *resources) {
+      if (name == resource.plural || name == Lower(resource.kind) ||
+          Contains(resource.short_names, name))
+        return resource;
+    }
+  }
+  return Failure("the server doesn't have a resource type {}", Quoted(word));
+}
+
+absl::StatusOr<const std::vector<RemoteResource>*> Discovery::ResourcesOf(
+    const std::string& api_version) {
+  if (const auto known = by_version_.find(api_version); known != by_version_.end())
+    return &known->second;
+  const absl::StatusOr<Json> list = client_.Call({.target = RootOf(api_version)});
+  if (!list.ok() && !absl::IsNotFound(list.status())) return list.status();
+  std::vector<RemoteResource>& resources = by_version_[api_version];
+  if (!list.ok()) return &resources;
+  for (const Json& each : (*list)["resources"].items()) {
+    if (Has(each["name"].text(), "/")) continue;
+    RemoteResource& added = resources.emplace_back(RemoteResource{
+        api_version, each["name"].text(), each["kind"].text(), each["namespaced"].boolean()});
+    for (const Json& short_name : each["shortNames"].items())
+      added.short_names.push_back(short_name.text());
+  }
+  return &resources;
+}
+
+}  // namespace muster

@@ -1,0 +1,78 @@
+#include "controller/roster.h"
+
+#include <functional>
+
+#include "controller/housekeeping/housekeeping.h"
+#include "controller/nodes/nodes.h"
+#include "controller/scheduler/scheduler.h"
+#include "controller/workloads/replicas.h"
+#include "store/base/text.h"
+
+namespace muster {
+namespace {
+
+constexpr std::string_view kNodeLifecycle = "node-lifecycle";
+
+struct Row {
+  std::string_view name;
+  std::function<std::unique_ptr<Controller>(std::string_view name)> make;
+};
+
+// They take turns in this order, so each comes after those whose work it needs.
+std::vector<Row> Rows(const RosterOptions& options) {
+  return {
+      {"serviceaccount", MakeServiceAccountController},
+      {"root-ca-publisher",
+       [&](std::string_view name) { return MakeRootCaPublisher(name, options.root_ca_pem); }},
+      {kNodeLifecycle,
+       [](std::string_view name) { return MakeReadinessTainter(name, NodeScope::kAllNodes); }},
+      {"replicationcontroller", MakeReplicationController},
+      {"replicaset", MakeReplicaSetController},
+      {kSchedulerName, [](std::string_view) { return std::make_unique<Scheduler>(); }},
+      {"garbage-collector", MakeGarbageCollector},
+      {"namespace", MakeNamespaceController},
+  };
+}
+
+bool IsSelected(const std::vector<std::string>& selection, std::string_view name) {
+  if (Contains(selection, Concat("-", name))) return false;
+  return Contains(selection, name) || Contains(selection, "*") || Contains(selection, "all") ||
+         std::ranges::all_of(selection,
+                             [](const std::string& each) { return each.starts_with('-'); });
+}
+
+}  // namespace
+
+std::vector<std::string_view> ControllerNames() {
+  std::vector<std::string_view> names;
+  for (const Row& row : Rows({})) names.push_back(row.name);
+  return names;
+}
+
+absl::Status CheckControllerSelection(const std::vector<std::string>& selection) {
+  for (std::string_view word : selection) {
+    if (IsOneOf(word, {"none", "all", "*"})) continue;
+    ConsumePrefix(word, "-");
+    if (!Contains(ControllerNames(), word))
+      return BadInput("--controllers: there is no controller {}; the names are {}", Quoted(word),
+                      Join(ControllerNames(), ", "));
+  }
+  return absl::OkStatus();
+}
+
+Controllers MakeControllers(const RosterOptions& options) {
+  Controllers controllers;
+  // Minions and simulated nodes must be able to take pods whatever is selected.
+  if (!IsSelected(options.selection, kNodeLifecycle)) {
+    controllers.push_back(MakeReadinessTainter(
+        kNodeLifecycle, options.simulates ? NodeScope::kAllNodes : NodeScope::kMinions));
+  }
+  for (const Row& row : Rows(options)) {
+    if (IsSelected(options.selection, row.name)) controllers.push_back(row.make(row.name));
+  }
+  if (options.simulates) controllers.push_back(MakeSimulator("simulator"));
+  controllers.push_back(MakeEventExpiry("event-expiry"));
+  return controllers;
+}
+
+}  // namespace muster

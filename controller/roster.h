@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/engine/core.h"
+
+namespace muster {
+
+struct RosterOptions {
+  // "none", or names. `*` and a list of only `-name`s start from all of them.
+  std::vector<std::string> selection;
+  bool simulates = false;
+  std::string root_ca_pem;
+};
+
+// The controllers that can be switched on and off.
+std::vector<std::string_view> ControllerNames();
+
+// Fails on a name that is not among them.
+absl::Status CheckControllerSelection(const std::vector<std::string>& selection);
+
+// Makes those that are selected, and those that always run.
+Controllers MakeControllers(const RosterOptions& options);
+
+}  // namespace muster

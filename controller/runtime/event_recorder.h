@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "store/engine/controller.h"
+
+namespace muster {
+
+// Writes the Events that `kubectl describe` shows.
+class EventRecorder {
+ public:
+  struct Note {
+    bool is_warning = false;
+    std::string_view action;
+    std::string_view reason;
+    std::string_view message;
+  };
+
+  // `component` must be a constant.
+  explicit EventRecorder(std::string_view component) : component_(component) {}
+
+  // An Event that cannot be written, say in a namespace that is being deleted, is dropped.
+  void Record(const Object& about, const Note& note, Cluster& cluster);
+
+ private:
+  std::string_view component_;
+  int64_t last_stamp_ = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,109 @@
+#include "controller/runtime/owning.h"
+
+#include "store/codec/protobuf.h"
+#include "store/state/index.h"
+
+namespace muster {
+namespace {
+
+template <typename Edit>
+Request EditMetadata(const Object& object, Edit edit) {
+  auto metadata = Parse<metav1::ObjectMeta>(object.metadata().bytes());
+  metadata.set_resource_version(std::to_string(object.revision));
+  edit(metadata);
+  Request request = RequestFor(Verb::kUpdate, object);
+  request.body = WithField(object.bytes, MetadataView::kField, metadata.SerializeAsString());
+  return request;
+}
+
+}  // namespace
+
+std::vector<metav1::OwnerReference> OwnersOf(const Object& object) {
+  std::vector<metav1::OwnerReference> owners;
+  for (const WireField& field : WireFields(object.metadata().bytes())) {
+    if (field.number == metav1::ObjectMeta::kOwnerReferencesFieldNumber)
+      owners.push_back(Parse<metav1::OwnerReference>(field.bytes));
+  }
+  return owners;
+}
+
+std::optional<metav1::OwnerReference> ControllerOf(const Object& object) {
+  for (metav1::OwnerReference& owner : OwnersOf(object)) {
+    if (owner.controller()) return std::move(owner);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> OwnerKey(const Object& dependent, const metav1::OwnerReference& owner) {
+  const Resource* resource = FindKind(owner.api_version(), owner.kind());
+  const std::string_view namespace_name = Key::Parse(dependent.key).namespace_name;
+  if (resource == nullptr || (resource->is_namespaced && namespace_name.empty()))
+    return std::nullopt;
+  return Key{resource->storage_name, resource->is_namespaced ? namespace_name : "", owner.name()}
+      .ToString();
+}
+
+metav1::OwnerReference ControlledBy(const Object& owner) {
+  const Resource& resource = ResourceOf(owner);
+  metav1::OwnerReference reference;
+  reference.set_api_version(std::string(resource.api_version));
+  reference.set_kind(resource.type->name);
+  reference.set_name(std::string(owner.name()));
+  reference.set_uid(std::string(owner.metadata().uid()));
+  reference.set_controller(true);
+  reference.set_block_owner_deletion(true);
+  return reference;
+}
+
+Request AddOwner(const Object& object, const metav1::OwnerReference& owner) {
+  return EditMetadata(object, [&](metav1::ObjectMeta& metadata) {
+    EraseIf(metadata.mutable_owner_references(),
+            [&](const auto& each) { return each.uid() == owner.uid(); });
+    *metadata.add_owner_references() = owner;
+  });
+}
+
+Request RemoveOwners(const Object& object, const std::vector<std::string>& uids) {
+  return EditMetadata(object, [&](metav1::ObjectMeta& metadata) {
+    EraseIf(metadata.mutable_owner_references(),
+            [&](const auto& each) { return Contains(uids, each.uid()); });
+  });
+}
+
+Request RemoveFinalizer(const Object& object, std::string_view finalizer) {
+  return EditMetadata(object, [&](metav1::ObjectMeta& metadata) {
+    EraseIf(metadata.mutable_finalizers(),
+            [&](const std::string& each) { return each == finalizer; });
+  });
+}
+
+Claim ClaimPods(const Object& owner, const Selector& selector, const State& state, Plan& plan) {
+  const std::string uid(owner.metadata().uid());
+  const std::string prefix = Key{kPods, Key::Parse(owner.key).namespace_name, ""}.ToString();
+  const bool may_change = !owner.metadata().is_terminating();
+  Claim claim;
+  for (ObjectPtr& pod : state.ListTerm(OwnedBy(uid), prefix)) {
+    ++claim.examined;
+    const auto controller = ControllerOf(*pod);
+    if (!controller || controller->uid() != uid) continue;
+    if (Selects(selector, *pod)) {
+      claim.pods.push_back(std::move(pod));
+    } else if (may_change) {
+      plan.writes.push_back(RemoveOwners(*pod, {uid}));
+    }
+  }
+  if (!may_change) return claim;
+  state.ScanTerm(UncontrolledPods(), prefix, {}, [&](const ObjectPtr& pod) {
+    ++claim.examined;
+    if (Selects(selector, *pod) && !pod->metadata().is_terminating())
+      plan.writes.push_back(AddOwner(*pod, ControlledBy(owner)));
+    return true;
+  });
+  return claim;
+}
+
+bool Selects(const Selector& selector, const Object& object) {
+  return selector.MatchesWith([&](std::string_view key) { return object.metadata().Label(key); });
+}
+
+}  // namespace muster

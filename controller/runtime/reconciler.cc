@@ -1,0 +1,87 @@
+#include "controller/runtime/reconciler.h"
+
+#include <utility>
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+Duration BackOff(int failures) {
+  return std::min<Duration>(5ms * (int64_t{1} << std::min(failures - 1, 20)), 5min);
+}
+
+}  // namespace
+
+void Reconciler::Observe(const Event& event, const State& state) {
+  noticed_ = &event;
+  if (event.object->key == active_key_ && !event.actor.IsController(name_)) {
+    plan_.writes.clear();  // They were for an object that has since changed.
+    Wake(active_key_);
+  }
+  Notice(event, state);
+  noticed_ = nullptr;
+}
+
+Uptime Reconciler::NextStep() const {
+  if (!active_key_.empty()) return kNow;
+  return queue_.empty() ? kNever : queue_.begin()->first.first;
+}
+
+void Reconciler::Step(Cluster& cluster) {
+  if (active_key_.empty()) StartNextPlan(cluster);
+  plan_.writes.empty() ? FinishPlan(cluster.now().uptime, false) : WriteNext(cluster);
+}
+
+void Reconciler::Wake(std::string_view key) {
+  Entry& entry = entries_[key];
+  const bool is_own_doing = noticed_->actor.IsController(name_);
+  // Its own writes must not cut a back-off short, or a key that always fails would spin.
+  if (is_own_doing && entry.failures > 0 && entry.turn) return;
+  if (!is_own_doing) entry.cause = noticed_->revision();
+  Schedule(key, entry, std::max(entry.rests_until, noticed_->time.uptime));
+}
+
+void Reconciler::Schedule(std::string_view key, Entry& entry, Uptime when) {
+  if (entry.turn && entry.turn->first <= when) return;
+  if (entry.turn) queue_.erase(*entry.turn);
+  entry.turn = {when, turns_given_++};
+  queue_.emplace(*entry.turn, key);
+}
+
+void Reconciler::StartNextPlan(const Cluster& cluster) {
+  active_key_ = std::move(queue_.extract(queue_.begin()).mapped());
+  Entry& entry = entries_[active_key_];
+  entry.turn.reset();
+  active_cause_ = entry.cause;
+  const ObjectPtr& object = cluster.state().Find(active_key_);
+  plan_ = object != nullptr ? Reconcile(*object, cluster.state(), cluster.now()) : Plan();
+  entry.rests_until = plan_.rest > Duration() ? cluster.now().uptime + plan_.rest : kNow;
+}
+
+void Reconciler::WriteNext(Cluster& cluster) {
+  Request request = std::move(plan_.writes.front());
+  plan_.writes.pop_front();
+  request.cause = active_cause_;
+  const absl::StatusOr<Outcome> outcome = cluster.Write(request);
+  Written(active_key_, request, outcome, cluster);
+  const bool was_gone = request.verb == Verb::kDelete && absl::IsNotFound(outcome.status());
+  if (!outcome.ok() && !was_gone) FinishPlan(cluster.now().uptime, true);
+}
+
+void Reconciler::FinishPlan(Uptime now, bool has_failed) {
+  const std::string key = std::exchange(active_key_, {});
+  const Plan plan = std::exchange(plan_, {});
+  Entry& entry = entries_[key];
+  entry.failures = has_failed ? entry.failures + 1 : 0;
+  if (has_failed) {
+    if (entry.turn) queue_.erase(*std::exchange(entry.turn, std::nullopt));
+    Schedule(key, entry, now + BackOff(entry.failures));
+  } else if (plan.again_after) {
+    Schedule(key, entry, now + *plan.again_after);
+  } else if (!entry.turn && plan.rest == Duration()) {
+    entries_.erase(key);
+  }
+}
+
+}  // namespace muster
