@@ -1,0 +1,26 @@
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include "cmd/commands/commands.h"
+#include "cmd/server/instance.h"
+#include "cmd/server/signals.h"
+
+namespace muster {
+
+absl::Status Serve(const ServeOptions& options) {
+  // Each kubelet holds a connection, and the usual soft limit is 1,024.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  const HeldSignals signals({SIGINT, SIGTERM});
+  ASSIGN_OR_RETURN(const std::unique_ptr<Instance> instance, Instance::Serve(options));
+  spdlog::info("serving {} at revision {}; export KUBECONFIG={}", instance->url(),
+               instance->store().Snapshot().revision(),
+               std::filesystem::absolute(instance->kubeconfig()).string());
+  signals.Await();
+  spdlog::info("stopping");
+  return absl::OkStatus();
+}
+
+}  // namespace muster

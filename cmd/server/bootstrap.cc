@@ -1,0 +1,58 @@
+#include "cmd/server/bootstrap.h"
+
+#include "controller/scheduler/fleet.h"
+#include "store/codec/protobuf.h"
+#include "store/engine/core.h"
+#include "store/rules/kinds/priority_class.h"
+#include "store/schema/proto/core_v1.pb.h"
+#include "store/schema/proto/internal.pb.h"
+#include "store/schema/proto/scheduling_v1.pb.h"
+
+namespace muster {
+namespace {
+
+template <typename T>
+T Named(std::string_view name) {
+  T object;
+  object.mutable_metadata()->set_name(std::string(name));
+  return object;
+}
+
+}  // namespace
+
+absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation) {
+  auto settings = Named<internal::Settings>("cluster");
+  const ObjectPtr stored =
+      recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  settings.set_simulate(stored != nullptr ? Parse<internal::Settings>(stored->bytes).simulate()
+                                          : asks_simulation);
+  settings.set_scheduler_rules(kSchedulerRules);
+  if (asks_simulation && !settings.simulate()) {
+    return Failure(
+        "--simulate: this data folder was made for real nodes, whose pods must not be played; use "
+        "another --data-dir");
+  }
+
+  std::vector<Request> requests = {stored != nullptr ? UpdateRequest(settings)
+                                                     : CreateRequest(settings)};
+  for (const char* name : {"default", "kube-node-lease", "kube-public", "kube-system"})
+    requests.push_back(CreateRequest(Named<corev1::Namespace>(name)));
+  for (const auto& [name, value] : kSystemPriorities) {
+    auto priority = Named<schedulingv1::PriorityClass>(name);
+    priority.set_value(value);
+    requests.push_back(CreateRequest(priority));
+  }
+
+  // No controller runs yet, so the log has the settings before any decision that they govern.
+  Core core(recovered.state, {}, Random(), {}, {WallNow(), recovered.uptime});
+  for (Request& request : requests) {
+    request.actor = {"muster", true};
+    const absl::Status status = core.Write(std::move(request)).status();
+    if (!absl::IsAlreadyExists(status)) RETURN_IF_ERROR(status);
+  }
+  if (core.untaken_events() > 0) RETURN_IF_ERROR(log.Append(core.TakeEvents()));
+  recovered.state = core.state();
+  return settings.simulate();
+}
+
+}  // namespace muster

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "store/log/log.h"
+
+namespace muster {
+
+// Gives the cluster its settings, namespaces and priority classes, where it lacks them, and
+// advances `recovered` past that. Returns whether the cluster is simulated, which is fixed when
+// it is made; fails if `asks_simulation` contradicts that.
+absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation);
+
+}  // namespace muster

@@ -1,0 +1,112 @@
+#include "cmd/server/extensions.h"
+
+#include "controller/nodes/nodes.h"
+#include "controller/replay/check.h"
+#include "controller/scheduler/fleet.h"
+#include "store/codec/protobuf.h"
+#include "store/log/data_folder.h"
+#include "store/rules/conditions.h"
+#include "store/schema/proto/core_v1.pb.h"
+#include "store/state/index.h"
+
+namespace muster {
+namespace {
+
+absl::StatusOr<Json> DescribeStatus(const Store& store) {
+  const State state = store.Snapshot();
+  ASSIGN_OR_RETURN(const std::optional<Event> oldest, store.log().Next(0));
+  const std::vector<ObjectPtr> pods = state.List(Concat(kPods, "/"));
+  const auto is_pending = [](const ObjectPtr& pod) {
+    return NodeOfPod(pod->bytes).empty() && !IsFinished(pod->bytes);
+  };
+  return Json::Object({
+      {"revision", state.revision()},
+      {"oldestRevision", oldest ? oldest->revision() : 0},
+      {"leader", true},  // A server without replicas leads itself.
+      {"format", kFormatVersion},
+      {"objects", state.size()},
+      {"logBytes", store.log().SizeBytes()},
+      {"nodes", state.List(Concat(kNodes, "/")).size()},
+      {"pods", pods.size()},
+      {"pendingPods", std::ranges::count_if(pods, is_pending)},
+  });
+}
+
+Json DescribeMinion(const Object& object, const NodeState& load) {
+  const auto node = Parse<corev1::Node>(object.bytes);
+  Json minion = Json::Object({
+      {"name", object.name()},
+      {"source", LabelOf(node.metadata().labels(), kSourceLabel)},
+      {"ready", IsTrue(node.status().conditions(), "Ready")},
+      {"cordoned", node.spec().unschedulable()},
+      {"listed", FindBy(node.spec().taints(), &corev1::Taint::key, kUnlistedTaint) == nullptr},
+      {"held", LabelOf(node.metadata().annotations(), kHeldAnnotation)},
+  });
+  for (const auto& [key, resource] :
+       {std::pair("cpuMillis", "cpu"), {"memoryBytes", "memory"}, {"pods", "pods"}}) {
+    minion.Slot("requested").Slot(key) = load.Requested(resource);
+    minion.Slot("allocatable").Slot(key) = load.Allocatable(resource);
+  }
+  return minion;
+}
+
+Json DescribeMinions(const Store& store, const MinionKeeper& keeper) {
+  const State state = store.Snapshot();
+  const std::vector<ObjectPtr> nodes = state.List(Concat(kNodes, "/"));
+  Fleet fleet;
+  for (const ObjectPtr& node : nodes) fleet.Observe({.object = node});
+  for (const ObjectPtr& pod : state.List(Concat(kPods, "/"))) fleet.Observe({.object = pod});
+  Json::Array minions;
+  for (const ObjectPtr& node : nodes)
+    minions.push_back(DescribeMinion(*node, *fleet.Find(node->name())));
+
+  Json sources = Json::Object();
+  for (const auto& [name, listing] : keeper.Listings()) {
+    Json& source = sources.Slot(name) = Json::Object({{"error", MessageOf(listing.error)}});
+    if (listing.minions == nullptr) continue;
+    source.Slot("listed") = listing.minions->size();
+    source.Slot("ageSeconds") =
+        std::chrono::floor<std::chrono::seconds>(store.Now().uptime - listing.listed_at).count();
+  }
+  return Json::Object({{"minions", std::move(minions)}, {"sources", std::move(sources)}});
+}
+
+absl::StatusOr<Json> DescribeReplay(const Store& store) {
+  ASSIGN_OR_RETURN(const ReplayCheck check, CheckReplay(store.log(), store.Snapshot().revision()));
+  Json::Array examples;
+  for (const auto& each : check.first_mismatches) {
+    examples.push_back(Json::Object({{"revision", each.revision},
+                                     {"pod", each.pod},
+                                     {"logged", each.logged},
+                                     {"derived", each.derived}}));
+  }
+  return Json::Object({{"events", check.events},
+                       {"decisions", check.decisions},
+                       {"mismatches", check.mismatches},
+                       {"underOtherRules", check.under_other_rules},
+                       {"firstMismatches", std::move(examples)}});
+}
+
+Extension ChangeMinion(MinionKeeper& keeper,
+                       absl::Status (MinionKeeper::*change)(std::string_view)) {
+  return [&keeper, change](const HttpRequest& /*request*/, const Url& url) -> absl::StatusOr<Json> {
+    if (url.segments().size() != 4) return BadInput("the path must end in a minion's name");
+    RETURN_IF_ERROR((keeper.*change)(url.segments().back()));
+    return Json::Object({{"name", url.segments().back()}});
+  };
+}
+
+}  // namespace
+
+Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
+  return {
+      {"GET status", [&](const HttpRequest&, const Url&) { return DescribeStatus(store); }},
+      {"GET replay-check", [&](const HttpRequest&, const Url&) { return DescribeReplay(store); }},
+      {"GET minions",
+       [&](const HttpRequest&, const Url&) { return DescribeMinions(store, keeper); }},
+      {"PUT minions", ChangeMinion(keeper, &MinionKeeper::Add)},
+      {"DELETE minions", ChangeMinion(keeper, &MinionKeeper::Remove)},
+  };
+}
+
+}  // namespace muster

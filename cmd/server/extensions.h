@@ -1,0 +1,12 @@
+#pragma once
+
+#include "apiserver/server/extension.h"
+#include "controller/minion/keeper.h"
+#include "store/engine/store.h"
+
+namespace muster {
+
+// The handlers of `muster status`, `minions` and `replay`. The arguments must outlive them.
+Extensions MakeExtensions(const Store& store, MinionKeeper& keeper);
+
+}  // namespace muster

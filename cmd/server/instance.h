@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "apiserver/server/api_server.h"
+#include "cmd/server/options.h"
+#include "store/log/data_folder.h"
+
+namespace muster {
+
+User Administrator();
+
+// `given`, or else $XDG_STATE_HOME/muster.
+absl::StatusOr<std::filesystem::path> DataFolderPath(const std::string& given);
+
+// A control plane on one data folder, with its parts joined. It runs until it is destroyed.
+class Instance {
+ public:
+  // Returns once it listens, and has written the folder's kubeconfig.
+  static absl::StatusOr<std::unique_ptr<Instance>> Serve(const ServeOptions& options);
+
+  // For one command on a folder that has no server: it has no socket, controllers or sources.
+  static absl::StatusOr<std::unique_ptr<Instance>> Open(DataFolder folder);
+
+  const std::string& url() const { return url_; }
+  std::filesystem::path kubeconfig() const { return DataFolder::KubeconfigIn(folder_.path()); }
+  Store& store() { return *store_; }
+  ApiServer& api() { return *api_; }
+
+ private:
+  explicit Instance(DataFolder folder) : folder_(std::move(folder)) {}
+
+  absl::StatusOr<Log::Recovered> Recover();
+  absl::Status Assemble(Log::Recovered recovered, const ServeOptions& options,
+                        Controllers controllers, int threads);
+
+  // Each part uses those above it.
+  DataFolder folder_;
+  std::unique_ptr<Log> log_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<MinionKeeper> keeper_;
+  std::optional<TlsContext> tls_;
+  std::unique_ptr<ApiServer> api_;
+  std::string url_;
+};
+
+}  // namespace muster

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "controller/minion/keeper.h"
+#include "store/rules/context.h"
+
+namespace muster {
+
+struct ServeOptions {
+  std::string data_dir;  // Empty for the default.
+  std::string listen = "127.0.0.1:6443";
+  std::string advertise_address;
+  std::vector<std::string> controllers;
+  MinionOptions minions;
+  bool checks_minion_health = true;
+  bool simulates = false;
+  RuleOptions rules;
+};
+
+}  // namespace muster
