@@ -1,0 +1,22 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cc)
+add_executable(muster-tests ${sources})
+target_include_directories(muster-tests PRIVATE unit)
+target_compile_options(muster-tests PRIVATE -O1)
+target_link_libraries(muster-tests PRIVATE muster_cmd PkgConfig::rocksdb GTest::gmock_main)
+# The codecs are tested on every kind in the schema, served or not.
+target_link_options(muster-tests PRIVATE
+  "SHELL:-Wl,--whole-archive $<TARGET_FILE:muster_proto> -Wl,--no-whole-archive")
+gtest_discover_tests(muster-tests PROPERTIES TIMEOUT 120)
+
+# These drive the built program, as its users do.
+file(GLOB scripts CONFIGURE_DEPENDS program/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  string(REPLACE test_ program. name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script} --verbose)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT MUSTER=$<TARGET_FILE:muster>)
+endforeach()

@@ -1,0 +1,206 @@
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/descriptor_database.h>
+
+#include "store/base/text.h"
+#include "store/codec/json_text.h"
+#include "store/codec/protobuf.h"
+#include "store/codec/yaml.h"
+#include "store/schema/proto/core_v1.pb.h"
+#include "support.h"
+
+namespace muster {
+namespace {
+
+// Makes documents that fit a type, with values that JSON writes back as they are.
+class Generator {
+ public:
+  explicit Generator(int seed) : random_(seed) {}
+
+  Json Value(const Type& type, int depth = 0) {
+    switch (type.form) {
+      case Form::kBool:
+        return true;
+      case Form::kInt32:
+        return Pick({1, -1, 300, std::numeric_limits<int32_t>::min()});
+      case Form::kInt64:
+        return Pick({1, -1, std::numeric_limits<int64_t>::max()});
+      case Form::kDouble:
+        return Pick({0.5, -1e100});
+      case Form::kString:
+        return Pick({"a", "<é\u2028\"\\\n\x01>", "yes", "0644", " ~", std::string(200, 'x')});
+      case Form::kBytes:
+        return Pick({"AAH/", "YQ=="});
+      case Form::kQuantity:
+        return Pick({"1", "1500m", "2Gi"});
+      case Form::kTime:
+        return Pick({"1970-01-01T00:00:00Z", "1969-12-31T23:59:59Z", "2020-02-29T03:04:05Z"});
+      case Form::kMicroTime:
+        return "2020-01-02T03:04:05.000006Z";
+      case Form::kDuration:
+        return Pick({"500ms", "15s", "1m0.5s", "1h0m0s"});
+      case Form::kIntOrString:
+        return Pick({0, -7, "", "25%"});
+      case Form::kRawJson:
+        return Pick({Yaml("{a: [1, null, 2.5]}"), "text"});
+      case Form::kStringList:
+        return Json::Array{"a", ""};
+      case Form::kSchemaOrBool:
+        return Pick({true, false, Yaml("{type: string}")});
+      case Form::kSchemaOrList:
+        return random_.Below(2) == 0 ? Yaml("{type: string}")
+                                     : Json::Array(1, Value(*type.fields[1].type, depth + 1));
+      case Form::kStruct:
+        break;
+    }
+    Json object = Json::Object();
+    for (const Field* field : type.members) {
+      if (depth > 5 || random_.Below(depth + 2) > 0) continue;
+      Json value = Value(*field->type, depth + 1);
+      object.Slot(field->name) = field->shape == Field::Shape::kList ? Json::Array(2, value)
+                                 : field->shape == Field::Shape::kMap
+                                     ? Json::Object({{"z", value}, {"", value}})
+                                     : value;
+    }
+    return object;
+  }
+
+ private:
+  Json Pick(const Json::Array& choices) { return choices[random_.Below(choices.size())]; }
+
+  Random random_;
+};
+
+// Whether `whole` has all that `part` has. It may have more: the fields that are always written.
+bool Covers(const Json& whole, const Json& part) {
+  if (part.is_array()) return std::ranges::equal(whole.items(), part.items(), Covers);
+  if (!part.is_object()) return whole == part;
+  return std::ranges::all_of(part.members(), [&](const Json::Member& member) {
+    return Covers(whole[member.key], member.value);
+  });
+}
+
+std::vector<const Type*> AllStructs() {
+  std::vector<const Type*> types;
+  using google::protobuf::DescriptorPool;
+  std::vector<std::string> names;
+  DescriptorPool::internal_generated_database()->FindAllFileNames(&names);
+  for (const std::string& name : names) {
+    if (!name.starts_with("store/") || Has(name, "log.proto")) continue;
+    const google::protobuf::FileDescriptor* file =
+        DescriptorPool::generated_pool()->FindFileByName(name);
+    for (int i = 0; i < file->message_type_count(); ++i) {
+      if (const Type& type = TypeOf(*file->message_type(i)); type.typed) types.push_back(&type);
+    }
+  }
+  return types;
+}
+
+TEST(CodecTest, EveryKindSurvivesEveryEncoding) {
+  const std::vector<const Type*> types = AllStructs();
+  ASSERT_GT(types.size(), 80);
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    Generator generator(seed);
+    for (const Type* type : types) {
+      const Json sent = generator.Value(*type);
+      SCOPED_TRACE(fmt::format("seed {}, {} {}", seed, type->name, ToText(sent)));
+      const Decoded decoded = FromTree(*type, sent).value();
+      ASSERT_THAT(decoded.complaints, testing::IsEmpty());
+      const Json tree = ToTree(*type, decoded.bytes);
+      ASSERT_TRUE(Covers(tree, sent)) << ToText(tree);
+      ASSERT_EQ(
+          ParseJson(
+              Indented(Encoded([&](Appender& out) { AddJson(out, *type, decoded.bytes); }), 2))
+              .value(),
+          tree);
+      ASSERT_EQ(Yaml(ToYaml(tree)), tree);
+      ASSERT_EQ(FromTree(*type, tree).value().bytes, decoded.bytes);
+      const std::string envelope = Encoded([&](Appender& out) {
+        AddProtobuf(out, {"v1", "Kind"}, decoded.bytes);
+      });
+      ASSERT_EQ(FromProtobuf(*type, envelope).value().bytes, decoded.bytes);
+    }
+  }
+}
+
+TEST(CodecTest, DamagedProtobufIsReadOrRefused) {
+  const Type& type = TypeOf<corev1::Pod>();
+  int refused = 0;
+  for (int seed = 0; seed < 100 * kSeeds; ++seed) {
+    std::string bytes =
+        FromTree(type, Generator(seed).Value(type)).value().bytes + "\x0a\x02\x0a\x01";
+    Random random(seed);
+    bytes[random.Below(bytes.size())] = static_cast<char>(random.Below(256));
+    bytes.resize(bytes.size() - 4);
+    const auto decoded =
+        FromProtobuf(type, Encoded([&](Appender& out) { AddProtobuf(out, {}, bytes); }));
+    refused += decoded.ok() ? 0 : 1;
+    if (decoded.ok()) {
+      ASSERT_EQ(FromTree(type, ToTree(type, decoded->bytes)).value().bytes, decoded->bytes) << seed;
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+TEST(CodecTest, ZerosOnTheWireAreNoChoiceUnlessTheFieldHasPresence) {
+  // A port named "", on host port 0, as Go writes it; then a toleration of 0 seconds.
+  const auto read = [](const Type& type, std::string_view wire) {
+    return ToTree(type,
+                  FromProtobuf(type, Encoded([&](Appender& out) { AddProtobuf(out, {}, wire); }))
+                      .value()
+                      .bytes);
+  };
+  EXPECT_EQ(read(TypeOf<corev1::ContainerPort>(), std::string_view("\x0a\x00\x10\x00\x18\x50", 6)),
+            Yaml("{containerPort: 80}"));
+  EXPECT_EQ(read(TypeOf<corev1::Toleration>(), std::string_view("\x28\x00", 2)),
+            Yaml("{tolerationSeconds: 0}"));
+}
+
+TEST(CodecTest, AnEmptyMessageCountsOnlyWhereItHasPresence) {
+  corev1::Pod pod;
+  pod.mutable_spec()->add_containers();
+  corev1::Pod other = pod;
+  other.mutable_status();
+  other.mutable_spec()->mutable_containers(0)->mutable_resources();
+  EXPECT_TRUE(Equivalent(pod, other));
+  other.mutable_spec()->mutable_affinity();
+  EXPECT_FALSE(Equivalent(pod, other));
+}
+
+TEST(CodecTest, NamesTheFieldsThatItPassesOverOrRefuses) {
+  const Type& type = TypeOf<corev1::Pod>();
+  EXPECT_THAT(
+      FromJson(type, R"({"spec":{"containers":[{"nam":1}],"nodeSelector":{"a":"1","a":"2"}}})")
+          .value()
+          .complaints,
+      testing::ElementsAre(R"(unknown field "spec.containers[0].nam")",
+                           R"(duplicate field "spec.nodeSelector.a")"));
+  EXPECT_EQ(MessageOf(FromJson(type, R"({"spec":{"priority":2147483648}})").status()),
+            "spec.priority must be a 32-bit integer, not 2147483648");
+}
+
+TEST(CodecTest, NestingHasALimit) {
+  const auto nested = [](size_t depth) {
+    return std::string(depth, '[') + std::string(depth, ']');
+  };
+  EXPECT_TRUE(ParseJson(nested(kMaxNesting)).ok());
+  EXPECT_TRUE(ParseDocument(nested(kMaxNesting)).ok());
+  EXPECT_FALSE(ParseJson(nested(kMaxNesting + 2)).ok());
+  EXPECT_FALSE(ParseDocument(nested(kMaxNesting + 2)).ok());
+  EXPECT_FALSE(ParseDocument(Concat("a: &a ", nested(90), "\nb: ", std::string(90, '['), "*a",
+                                    std::string(90, ']')))
+                   .ok());
+}
+
+TEST(YamlTest, ScalarsMeanWhatTheyMeanToKubectl) {
+  EXPECT_EQ(
+      Yaml("[0644, 0o17, 0x1F, -0b11, 1_000, 089, 1e3, .5, yes, Off, ~, '1', !!str 2, 1.2.3, 1:20, "
+           "2001-02-03, -, inf]"),
+      ParseJson(
+          R"([420, 15, 31, -3, 1000, 89, 1000, 0.5, true, false, null, "1", "2", "1.2.3", "1:20", "2001-02-03", "-", "inf"])")
+          .value());
+  EXPECT_EQ(Yaml("{a: &a {k: 1, j: 1}, b: {<<: [{k: 2}, *a], j: 3}, 80: on}"),
+            ParseJson(R"({"a":{"k":1,"j":1},"b":{"k":2,"j":3},"80":true})").value());
+}
+
+}  // namespace
+}  // namespace muster

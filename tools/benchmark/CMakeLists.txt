@@ -1,0 +1,2 @@
+add_executable(muster-load connection.cc load.cc)
+target_link_libraries(muster-load PRIVATE muster_apiserver muster_controller PkgConfig::libnghttp2)

@@ -1,0 +1,73 @@
+"""Starts and stops the two control planes that the benchmark compares."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+MUSTER = ROOT / "build" / "muster"
+STOCK = ROOT / "tools" / "stock" / "stock"
+
+
+@dataclass
+class Server:
+    folder: Path
+    pids: list[int]
+    ready_seconds: float
+
+    @property
+    def kubeconfig(self) -> Path:
+        return self.folder / "admin.kubeconfig"
+
+    def megabytes(self, field: str) -> float:
+        """The sum over its processes of a field of /proc/PID/status, such as VmHWM."""
+        statuses = "".join(Path(f"/proc/{pid}/status").read_text() for pid in self.pids)
+        return sum(map(int, re.findall(rf"^{field}:\s*(\d+)", statuses, re.M))) * 1024 / 1e6
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    # Beside the build, because /tmp may be in memory, where a sync costs nothing.
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=MUSTER.parent) as folder:
+        os.sync()
+        yield Path(folder)
+
+
+@contextmanager
+def muster(parts: list[str]) -> Iterator[Server]:
+    """`parts` is as for tools/stock/stock: nothing, the scheduler, or the controllers too."""
+    selection = "all" if "controllers" in parts else "scheduler" if parts else "none"
+    with scratch() as folder:
+        flags = [f"--data-dir={folder}", "--listen=127.0.0.1:0", f"--controllers={selection}"]
+        start = time.monotonic()
+        with subprocess.Popen([MUSTER, "serve", *flags], stderr=subprocess.PIPE) as process:
+            try:
+                # The kubeconfig is written last, once requests are answered.
+                while not (folder / "admin.kubeconfig").exists():
+                    if process.poll() is not None:
+                        raise RuntimeError(f"muster did not start: {process.communicate()[1]!r}")
+                    time.sleep(0.001)
+                yield Server(folder, [process.pid], time.monotonic() - start)
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def stock(parts: list[str]) -> Iterator[Server]:
+    subprocess.run([STOCK, "install"], check=True, stdout=subprocess.DEVNULL)
+    with scratch() as folder:
+        try:
+            start = time.monotonic()
+            subprocess.run([STOCK, "up", folder, *parts], check=True, stdout=subprocess.DEVNULL)
+            elapsed = time.monotonic() - start
+            pids = [int(each.split()[0]) for each in (folder / "pids").read_text().splitlines()]
+            yield Server(folder, pids, elapsed)
+        finally:
+            subprocess.run([STOCK, "down", folder], check=True)
+            time.sleep(0.5)  # For its files to be closed.
