@@ -142,12 +142,10 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
 void ReadConfigFile(CLI::App& command) {
   if (command.count("--config") == 0) return;
   const auto path = command["--config"]->as<std::string>();
-  const absl::StatusOr<std::string> content = ReadFile(path);
+  const absl::StatusOr<std::string> content = ReadTextFile(path);
   if (!content.ok())
     throw CLI::ValidationError("--config", std::string(MessageOf(content.status())));
-  std::string_view text = *content;
-  ConsumePrefix(text, "\uFEFF");
-  std::istringstream lines{std::string(text)};
+  std::istringstream lines(*content);
   for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(lines)) {
     std::string name = item.fullname();
     std::ranges::replace(name, '_', '-');

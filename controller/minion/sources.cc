@@ -84,12 +84,7 @@ class FileSource final : public Registry {
   explicit FileSource(std::filesystem::path path) : path_(std::move(path)) {}
 
   absl::StatusOr<std::vector<Minion>> List() override {
-    ASSIGN_OR_RETURN(std::string content, ReadFile(path_));
-    if (content.find('\0') != std::string::npos)
-      return Failure("{} is not UTF-8 text; save it as that", path_.string());
-    if (!Has(content, "\n")) std::ranges::replace(content, '\r', '\n');
-    std::string_view text = content;
-    ConsumePrefix(text, "\uFEFF");
+    ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path_));
     std::vector<Minion> minions;
     int number = 0;
     for (const std::string_view line : Split(text, '\n')) {

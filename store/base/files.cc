@@ -1,5 +1,6 @@
 #include "store/base/files.h"
 
+#include <absl/strings/str_replace.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,6 +50,13 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
     content.append(chunk.data(), count);
   }
   return content;
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
+  ASSIGN_OR_RETURN(const std::string content, ReadFile(path));
+  if (content.find('\0') != std::string::npos)
+    return Failure("{} is not UTF-8 text; save it as that", path.string());
+  return absl::StrReplaceAll(content, {{"\uFEFF", ""}, {"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 absl::Status ReplaceFile(const std::filesystem::path& path, std::string_view content) {

@@ -36,6 +36,9 @@ absl::Status FileError(std::string_view action, const std::filesystem::path& pat
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 
+// For a file that people edit: the text has no byte order mark, and each line ends in '\n'.
+absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
+
 // Replaces the file in one step, and durably. Only its owner can read it.
 absl::Status ReplaceFile(const std::filesystem::path& path, std::string_view content);
 

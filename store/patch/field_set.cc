@@ -45,10 +45,7 @@ struct Part {
   Cursor cursor;
 };
 
-struct Step {
-  std::string key;
-  Part value;
-};
+using Step = Keyed<Part>;
 
 // The parts of `whole` that can be owned, sorted by step.
 std::vector<Step> StepsInto(const Part* whole) {

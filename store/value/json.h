@@ -13,11 +13,20 @@ namespace muster {
 // Documents nested more deeply than this are refused, so code may recurse over a tree.
 inline constexpr int kMaxNesting = 100;
 
+// A template only so that it can hold a Json before that class is complete.
+template <typename Value>
+struct Keyed {
+  bool operator==(const Keyed&) const = default;
+
+  std::string key;
+  Value value;
+};
+
 // The generic tree on which patches, field ownership and hand-made replies work.
 // Reading never fails: a missing member is null, and a value of another type reads as empty.
 class Json {
  public:
-  struct Member;
+  using Member = Keyed<Json>;
   using Array = std::vector<Json>;
   using Members = std::vector<Member>;
 
@@ -85,13 +94,6 @@ class Json {
   }
 
   std::variant<std::monostate, bool, int64_t, double, std::string, Array, Members> value_;
-};
-
-struct Json::Member {
-  std::string key;
-  Json value;
-
-  bool operator==(const Member&) const = default;
 };
 
 // Calls `visit(key, left value, right value)` for each key of two sorted lists of members, in

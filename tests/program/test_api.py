@@ -64,7 +64,9 @@ class ApiTest(ServerTest):
     def test_an_oversized_body_over_both_versions_of_http(self):
         big = self.write("big.json", b" " * (20 * 2**20))
         for version in "--http2", "--http1.1":
-            reply = self.curl(version, "-H", "Content-Type: application/json", "-d", f"@{big}", MAPS)
+            reply = self.curl(
+                version, "-H", "Content-Type: application/json", "-d", f"@{big}", MAPS
+            )
             self.assertEqual(json.loads(reply)["code"], 413)
 
     def test_both_versions_of_http_send_the_same_long_list(self):
@@ -109,12 +111,16 @@ class ApiTest(ServerTest):
     def test_metrics_count_requests(self):
         self.call("POST", MAPS, config_map("a"))
         text = self.server.client.request("GET", "/metrics").raw.decode()
-        self.assertIn('apiserver_request_total{code="201",resource="configmaps",verb="POST"} 1', text)
+        self.assertIn(
+            'apiserver_request_total{code="201",resource="configmaps",verb="POST"} 1', text
+        )
         self.assertIn(f"muster_revision {self.revision()}", text)
 
     def test_initial_events_end_with_a_bookmark(self):
         self.call("POST", MAPS, config_map("a"))
-        options = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true"
+        options = (
+            "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true"
+        )
         stream = self.watch(f"{MAPS}?watch=true&{options}")
         added, bookmark = json.loads(stream.readline()), json.loads(stream.readline())
         self.assertEqual((added["type"], bookmark["type"]), ("ADDED", "BOOKMARK"))
@@ -158,14 +164,18 @@ class ApiTest(ServerTest):
 
     def test_watches_and_pages_go_on_after_a_restart(self):
         for name in "abc":
-            self.call("POST", f"{DEFAULT}/secrets", {"metadata": {"name": name}, "data": {"k": "dg=="}})
+            self.call(
+                "POST", f"{DEFAULT}/secrets", {"metadata": {"name": name}, "data": {"k": "dg=="}}
+            )
         page = self.call("GET", f"{DEFAULT}/secrets?limit=1")["metadata"]
         self.call("DELETE", f"{DEFAULT}/secrets/b")
         self.server.stop()
         self.server.start("--controllers=none")
         rest = self.server.items(f"{DEFAULT}/secrets?continue={page['continue']}")
         self.assertEqual([each["data"] for each in rest], [{"k": "dg=="}] * 2)
-        stream = self.watch(f"{DEFAULT}/secrets?watch=true&resourceVersion={page['resourceVersion']}")
+        stream = self.watch(
+            f"{DEFAULT}/secrets?watch=true&resourceVersion={page['resourceVersion']}"
+        )
         event = json.loads(stream.readline())
         self.assertEqual((event["type"], event["object"]["data"]), ("DELETED", {"k": "dg=="}))
 

@@ -14,7 +14,9 @@ GUESTBOOK = ROOT / "examples" / "guestbook.yaml"
 class StartTest(ServerTest):
     def refused(self, *flags, status):
         """Returns the one line with which the start fails."""
-        port = [] if any(flag.startswith("--listen") for flag in flags) else ["--listen=127.0.0.1:0"]
+        port = (
+            [] if any(flag.startswith("--listen") for flag in flags) else ["--listen=127.0.0.1:0"]
+        )
         lines = self.server.muster("serve", *port, *flags, status=status).stderr.splitlines()
         self.assertEqual(len(lines), 1, lines)
         return lines[0]
@@ -54,7 +56,9 @@ class StartTest(ServerTest):
     def test_damage_in_the_log_stops_the_start(self):
         self.server.start()
         for number in range(50):
-            self.server.call("POST", f"{DEFAULT}/configmaps", config_map(f"m{number}", v="x" * 2000))
+            self.server.call(
+                "POST", f"{DEFAULT}/configmaps", config_map(f"m{number}", v="x" * 2000)
+            )
         self.server.stop(kill=True)
         with max(self.server.folder.glob("log/*.log")).open("r+b") as file:
             file.seek(40_000)
@@ -66,7 +70,9 @@ class StartTest(ServerTest):
         self.assertIn("--simulate", self.refused("--simulate", status=1))
 
     def test_a_config_file_sets_what_the_flags_leave_open(self):
-        self.server.start("--config", ROOT / "examples" / "muster.toml", "--node-memory=8Gi")
+        text = (ROOT / "examples" / "muster.toml").read_text()
+        config = self.write("muster.toml", "\ufeff" + text.replace("\n", "\r"))
+        self.server.start("--config", config, "--node-memory=8Gi")
         nodes = self.server.items("/api/v1/nodes")
         self.assertEqual(len(nodes), 5)
         wanted = {"cpu": "7500m", "memory": "7Gi", "pods": "110"}
@@ -79,11 +85,15 @@ class CommandTest(ServerTest):
 
     def test_the_same_answers_with_and_without_a_server(self):
         self.server.start("--simulate", "--machines=a,b")
-        self.assertIn("service/frontend created", self.server.muster("apply", "-f", GUESTBOOK).stdout)
+        self.assertIn(
+            "service/frontend created", self.server.muster("apply", "-f", GUESTBOOK).stdout
+        )
         self.assertEqual(self.server.muster("apply", "-f", GUESTBOOK).stdout.count("unchanged"), 6)
         eventually(lambda: self.server.muster("get", "po").stdout.count("Running") == 6)
         pods = self.server.muster_json("get", "pods")
-        for item in (stock := json.loads(self.server.kubectl("get", "pods", "-o", "json")))["items"]:
+        for item in (stock := json.loads(self.server.kubectl("get", "pods", "-o", "json")))[
+            "items"
+        ]:
             item["metadata"].pop("managedFields", None)
         self.assertEqual(pods["items"], stock["items"])
 
@@ -120,7 +130,9 @@ items:
       - &first {name: a, image: app, resources: {requests: {cpu: .5, memory: 1e3}}}
       - {<<: *first, name: b, stdin: off, args: ['010', 2001-02-03, 1:20]}
       volumes: [{name: v, secret: {secretName: s, defaultMode: 0644}}]
-""".replace("\n", "\r\n")
+""".replace(
+            "\n", "\r\n"
+        )
         self.apply(manifest.replace("NAME", "ours"))
         self.server.kubectl("apply", "-f", self.write("k.yaml", manifest.replace("NAME", "theirs")))
         ours, theirs = (each["template"] for each in self.server.items(f"{DEFAULT}/podtemplates"))
@@ -151,7 +163,9 @@ items:
         self.assertGreater(lines[0]["revision"], start)
 
         def count(*flags):
-            return len(self.server.muster("log", "secrets", "-o", "json", *flags).stdout.splitlines())
+            return len(
+                self.server.muster("log", "secrets", "-o", "json", *flags).stdout.splitlines()
+            )
 
         self.assertEqual(count("--since", lines[0]["revision"]), 1)
         self.assertEqual(count("--until", lines[0]["time"]), 1)

@@ -25,7 +25,9 @@ class TraceTest(ServerTest):
         found = {}
         for item in self.server.items(f"{DEFAULT}/pods"):
             conditions = item["status"].get("conditions", [{}])
-            found[item["metadata"]["name"]] = item["spec"].get("nodeName"), conditions[0].get("message")
+            found[item["metadata"]["name"]] = item["spec"].get("nodeName"), conditions[0].get(
+                "message"
+            )
         return found
 
     def test_every_pod_is_bound_or_fits_nowhere(self):
@@ -58,7 +60,9 @@ class TraceTest(ServerTest):
         nodes = {name: node for name, (node, _) in outcomes.items()}
         self.assertEqual({name: node for name, (node, _) in self.outcomes().items()}, nodes)
         replay = self.server.muster_json("replay", "--check")
-        self.assertEqual((replay["decisions"], replay["mismatches"]), (len(nodes) - len(pending), 0))
+        self.assertEqual(
+            (replay["decisions"], replay["mismatches"]), (len(nodes) - len(pending), 0)
+        )
 
 
 if __name__ == "__main__":
