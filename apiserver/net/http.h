@@ -8,15 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "store/access/user.h"
+
 namespace muster {
 
 inline constexpr size_t kMaxBodyBytes = size_t{3} << 20;
 inline constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
-
-struct User {
-  std::string name;
-  std::vector<std::string> groups;
-};
 
 // Names are in lower case.
 using Headers = std::vector<std::pair<std::string, std::string>>;

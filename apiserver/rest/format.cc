@@ -134,7 +134,7 @@ class ListStream final : public BodyStream {
  private:
   void AddItem(Appender& out, const Object& item) const {
     constexpr uint32_t kItemsField = 2;
-    const std::string versioned = item.Versioned();
+    const std::string versioned = resource_.Show(item);
     if (format_.encoding == Encoding::kProtobuf) {
       AddBytesField(out, kItemsField,
                     format_.shape == Shape::kMetadata ? MetadataOnly(versioned) : versioned);
@@ -196,7 +196,7 @@ void AddObject(Appender& out, Format format, const Resource& resource, std::stri
 HttpResponse ObjectResponse(int status, Format format, const Resource& resource,
                             const Object& object) {
   return Finish(status, format.encoding, Encoded([&](Appender& out) {
-                  AddObject(out, format, resource, object.Versioned());
+                  AddObject(out, format, resource, resource.Show(object));
                 }));
 }
 

@@ -68,27 +68,6 @@ absl::StatusOr<metav1::DeleteOptions> ReadDeleteOptions(const Call& call) {
   return options;
 }
 
-void SetDeletion(const metav1::DeleteOptions& options, Request& request, const Path& at) {
-  DeleteOptions& deletion = request.deletion;
-  if (options.has_grace_period_seconds()) deletion.grace_seconds = options.grace_period_seconds();
-  deletion.uid = options.preconditions().uid();
-  deletion.resource_version = options.preconditions().resource_version();
-  for (const std::string& mode : options.dry_run())
-    request.dry_run |= at["dryRun"].OneOf(mode, {"All"});
-  if (options.has_orphan_dependents())
-    deletion.propagation =
-        options.orphan_dependents() ? Propagation::kOrphan : Propagation::kBackground;
-  if (!options.has_propagation_policy()) return;
-  const std::string& policy = options.propagation_policy();
-  if (options.has_orphan_dependents())
-    at["propagationPolicy"].Invalid(policy,
-                                    "orphanDependents and propagationPolicy cannot both be set");
-  at["propagationPolicy"].OneOf(policy, {"Foreground", "Background", "Orphan"});
-  deletion.propagation = policy == "Foreground" ? Propagation::kForeground
-                         : policy == "Orphan"   ? Propagation::kOrphan
-                                                : Propagation::kBackground;
-}
-
 void SetOptions(const Call& call, Request& request, const Path& at) {
   const Url& url = call.url;
   if (url.Has("dryRun")) request.dry_run = at["dryRun"].OneOf(url.Get("dryRun"), {"All"});
@@ -158,7 +137,7 @@ absl::StatusOr<Request> ReadWriteRequest(const Call& call, Verb verb,
   SetOptions(call, request, at);
   if (verb == Verb::kDelete) {
     ASSIGN_OR_RETURN(const metav1::DeleteOptions options, ReadDeleteOptions(call));
-    SetDeletion(options, request, at);
+    request.deletion = DeleteOptions::Read(options, at);
   } else if (verb == Verb::kPatch) {
     RETURN_IF_ERROR(ReadPatch(call.http, request, warnings));
     if (request.patch_type == PatchType::kApply) {

@@ -182,8 +182,12 @@ const Printer& PrinterOf(const Resource& resource) {
                                        }),
   };
   const auto at = std::ranges::find(kPrinters, resource.type, &Printer::type);
-  Require(at != kPrinters.end(), "every served kind has a printer");
-  return *at;
+  static const Printer kPlain{
+      nullptr, "Name,Created At", [](std::string_view object, WallTime /*now*/) -> Cells {
+        const auto metadata = Parse<metav1::ObjectMeta>(MetadataView(object).bytes());
+        return {metadata.name(), FormatSeconds(TimeOf(metadata.creation_timestamp()))};
+      }};
+  return at != kPrinters.end() ? *at : kPlain;
 }
 
 }  // namespace

@@ -48,13 +48,14 @@ void AddObjectFrame(std::string& frames, Format format, const Resource& resource
 
 const std::string& Frames::Get(Format format, const Resource& resource, EventType type) {
   for (const Frame& frame : frames_) {
-    if (frame.format == format && frame.type == type) return frame.bytes;
+    if (frame.format == format && frame.resource == &resource && frame.type == type)
+      return frame.bytes;
   }
   // An object that leaves a selection is shown as it last was within it.
   const bool has_left = type == EventType::kDeleted && event_.type != EventType::kDeleted;
-  std::string& bytes = frames_.emplace_back(Frame{format, type}).bytes;
+  std::string& bytes = frames_.emplace_back(Frame{format, &resource, type}).bytes;
   AddObjectFrame(bytes, format, resource, NameOf(type),
-                 WithVersion((has_left ? event_.before : event_.object)->bytes, event_.revision()));
+                 resource.Show(has_left ? *event_.before : *event_.object, event_.revision()));
   return bytes;
 }
 
@@ -115,7 +116,7 @@ void Watcher::Offer(Frames& frames) {
 void Watcher::SendInitialSlice() {
   selection_.Scan(*initial_, std::string(last_initial_key_), [&](const ObjectPtr& object) {
     AddObjectFrame(buffer_, format_, selection_.resource(), NameOf(EventType::kAdded),
-                   object->Versioned());
+                   selection_.resource().Show(*object));
     format_.has_columns = false;
     last_initial_key_ = object->key;
     return buffer_.size() < kSliceBytes;

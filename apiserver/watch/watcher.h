@@ -25,6 +25,7 @@ class Frames {
  private:
   struct Frame {
     Format format;
+    const Resource* resource;
     EventType type;
     std::string bytes;
   };

@@ -70,7 +70,8 @@ bool Equivalent(const Type& type, std::string_view left, std::string_view right)
     if (b.number != 0) ++r;
     if (a.whole == b.whole) continue;
 
-    const Field& field = type.fields.at(type.IndexOf(number));
+    if (type.IndexOf(number) < 0) return false;
+    const Field& field = type.fields[type.IndexOf(number)];
     if (!field.type->is_message() || (a.number != b.number && !IsValueMessage(field))) return false;
     const bool same =
         field.shape == Field::Shape::kMap

@@ -1,55 +1,10 @@
 #include "store/rules/catalog.h"
 
 #include "store/base/text.h"
-#include "store/rules/kinds.h"
-#include "store/schema/proto/internal.pb.h"
+#include "store/rules/builtin.h"
 
 namespace muster {
 namespace {
-
-constexpr std::string_view kInternalVersion = "muster/v1";
-
-enum Scope : uint8_t { kCluster, kNamespaced };
-
-struct Row {
-  std::string_view api_version;
-  std::string_view plural;
-  const Rules& rules;
-  Scope scope;
-  std::string_view short_names;
-  std::string_view categories;
-  // Beside the name and namespace. `alias=path` selects by a field under another name.
-  std::string_view selectable;
-};
-
-std::vector<Row> Rows() {
-  // clang-format off
-  return {
-      {"v1", "configmaps", ConfigMapRules(), kNamespaced, "cm"},
-      {"v1", "events", EventRules(), kNamespaced, "ev", "",
-       "involvedObject.kind,involvedObject.namespace,involvedObject.name,involvedObject.uid,"
-       "involvedObject.apiVersion,involvedObject.resourceVersion,involvedObject.fieldPath,"
-       "reason,source=source.component,type,reportingComponent"},
-      {"v1", "namespaces", NamespaceRules(), kCluster, "ns", "", "status.phase"},
-      {"v1", "nodes", NodeRules(), kCluster, "no", "", "spec.unschedulable"},
-      {"v1", "pods", PodRules(), kNamespaced, "po", "all",
-       "spec.restartPolicy,spec.serviceAccountName,spec.nodeName,spec.host=spec.nodeName,"
-       "spec.hostNetwork,spec.schedulerName,status.phase,status.nominatedNodeName,status.podIP,"
-       "status.podIPs=status.podIP"},
-      {"v1", "podtemplates", PodTemplateRules(), kNamespaced},
-      {"v1", "replicationcontrollers", ReplicationControllerRules(), kNamespaced, "rc", "all",
-       "status.replicas"},
-      {"v1", "secrets", SecretRules(), kNamespaced, "", "", "type"},
-      {"v1", "serviceaccounts", ServiceAccountRules(), kNamespaced, "sa"},
-      {"v1", "services", ServiceRules(), kNamespaced, "svc", "all", "spec.clusterIP,spec.type"},
-      {"apps/v1", "replicasets", ReplicaSetRules(), kNamespaced, "rs", "all"},
-      {"coordination.k8s.io/v1", "leases", LeaseRules(), kNamespaced},
-      {"scheduling.k8s.io/v1", "priorityclasses", PriorityClassRules(), kCluster, "pc"},
-      {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
-      {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
-  };
-  // clang-format on
-}
 
 SelectableField CompileSelectable(const Type& root, std::string_view entry) {
   const auto [name, target] = Cut(entry, '=');
@@ -64,7 +19,7 @@ SelectableField CompileSelectable(const Type& root, std::string_view entry) {
   return selectable;
 }
 
-Resource Compile(const Row& row) {
+Resource Compile(const BuiltinRow& row) {
   const auto [group, version] = Has(row.api_version, "/")
                                     ? Cut(row.api_version, '/')
                                     : std::pair(std::string_view(), row.api_version);
@@ -74,21 +29,24 @@ Resource Compile(const Row& row) {
       .group = group,
       .version = version,
       .plural = row.plural,
-      .storage_name = Concat(row.plural, group.empty() ? "" : ".", group),
-      .is_namespaced = row.scope == kNamespaced,
+      .storage_name = row.stored_as.empty() ? Concat(row.plural, group.empty() ? "" : ".", group)
+                                            : std::string(row.stored_as),
+      .is_namespaced = row.scope == BuiltinRow::kNamespaced,
       .is_internal = row.api_version == kInternalVersion,
       .short_names = Split(row.short_names, ','),
       .categories = Split(row.categories, ','),
       .type = &type,
       .rules = &row.rules,
-      .status = type.Find("status"),
+      .status = row.rules.traits().has_no_status_subresource ? nullptr : type.Find("status"),
       .subresources = row.rules.traits().subresources,
   };
   if (resource.status != nullptr) resource.subresources.push_back({.name = "status"});
+  const Type& stored_type =
+      row.rules.traits().stored_type != nullptr ? *row.rules.traits().stored_type : type;
   for (const std::string_view list :
        {std::string_view("metadata.name,metadata.namespace"), row.selectable}) {
     for (const std::string_view entry : Split(list, ','))
-      resource.selectable.push_back(CompileSelectable(type, entry));
+      resource.selectable.push_back(CompileSelectable(stored_type, entry));
   }
   return resource;
 }
@@ -119,6 +77,12 @@ std::string SelectableField::ValueIn(std::string_view object) const {
   }
 }
 
+std::string Resource::Show(const Object& object, Revision revision) const {
+  return WithVersion(
+      traits().from_stored ? traits().from_stored(object.bytes) : std::string_view(object.bytes),
+      revision);
+}
+
 const Subresource* Resource::FindSubresource(std::string_view name) const {
   return FindIf(subresources, [&](const Subresource& each) { return each.name == name; });
 }
@@ -134,7 +98,7 @@ std::string Resource::Prefix(std::string_view namespace_name) const {
 std::span<const Resource> Catalog() {
   static const std::vector<Resource> kCatalog = [] {
     std::vector<Resource> resources;
-    std::ranges::transform(Rows(), std::back_inserter(resources), Compile);
+    std::ranges::transform(BuiltinRows(), std::back_inserter(resources), Compile);
     return resources;
   }();
   return kCatalog;

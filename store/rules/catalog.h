@@ -25,6 +25,10 @@ struct Resource {
   const Traits& traits() const { return rules->traits(); }
   Subject About(std::string_view name) const { return {group, plural, name}; }
 
+  // A stored object as this resource's clients see it, with `revision` as its version.
+  std::string Show(const Object& object, Revision revision) const;
+  std::string Show(const Object& object) const { return Show(object, object.revision); }
+
   // These return nullptr if there is no such thing.
   const Subresource* FindSubresource(std::string_view name) const;
   const SelectableField* FindSelectable(std::string_view name) const;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "store/access/user.h"
 #include "store/base/random.h"
 #include "store/state/state.h"
 #include "store/value/ip.h"
@@ -20,7 +22,8 @@ struct RuleOptions {
 class ReadSet {
  public:
   void AddKey(std::string key, const Object* found);
-  void AddTerm(std::string term, const std::vector<ObjectPtr>& found);
+  // With no term, all keys under the prefix were read.
+  void AddRange(std::string term, std::string prefix, const std::vector<ObjectPtr>& found);
 
   bool HoldsIn(const State& state) const;
 
@@ -29,41 +32,58 @@ class ReadSet {
     std::string key;
     Revision revision;  // 0 if there was no object.
   };
-  struct TermRead {
+  struct RangeRead {
     std::string term;
+    std::string prefix;
     std::vector<ObjectPtr> found;
   };
 
   std::vector<KeyRead> keys_;
-  std::vector<TermRead> terms_;
+  std::vector<RangeRead> ranges_;
 };
 
-// All that rules may know beside the object before them. It notes what they read.
+// All that rules may know and do beside the object before them.
 class Context {
  public:
-  Context(const State& state, const RuleOptions& options, WallTime now, Random& random,
-          ReadSet& reads)
-      : state_(state), options_(options), now_(now), random_(random), reads_(reads) {}
+  struct Surroundings {
+    const State& state;
+    const RuleOptions& options;
+    WallTime now;
+    Random& random;
+    const User* user = nullptr;    // None if Muster itself writes.
+    std::string_view subresource;  // Through which the object is being written, or empty.
+  };
 
-  // Returns nullptr if there is no such object.
-  const ObjectPtr& Get(const Key& key);
+  Context(const Surroundings& surroundings, ReadSet& reads)
+      : around_(surroundings), reads_(reads) {}
+
+  // These note what they read, so the write commits only if it is still so.
+  const ObjectPtr& Get(const Key& key);  // nullptr if there is no such object.
+  std::vector<ObjectPtr> List(std::string prefix);
   std::vector<ObjectPtr> WithTerm(std::string term);
 
-  const RuleOptions& options() const { return options_; }
-  WallTime now() const { return now_; }
-  Random& random() { return random_; }
+  // For checks of permission, which hold as of the request and need no such note.
+  const State& state() const { return around_.state; }
 
-  // Through which the object is being written, or empty.
-  std::string_view subresource() const { return subresource_; }
-  void set_subresource(std::string_view name) { subresource_ = name; }
+  const RuleOptions& options() const { return around_.options; }
+  WallTime now() const { return around_.now; }
+  Random& random() { return around_.random; }
+  const User* user() const { return around_.user; }
+  std::string_view subresource() const { return around_.subresource; }
+
+  // The client gets it as a Warning header, if the write succeeds.
+  void Warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+  std::vector<std::string>& warnings() { return warnings_; }
+
+  // Changes another object, which has been read, in the same transaction. No rules are run on it.
+  void Amend(const Object& other, std::string bytes);
+  const std::vector<std::shared_ptr<Object>>& amendments() const { return amendments_; }
 
  private:
-  const State& state_;
-  const RuleOptions& options_;
-  WallTime now_;
-  Random& random_;
+  Surroundings around_;
   ReadSet& reads_;
-  std::string_view subresource_;
+  std::vector<std::string> warnings_;
+  std::vector<std::shared_ptr<Object>> amendments_;
 };
 
 }  // namespace muster

@@ -3,6 +3,7 @@
 
 #include <google/protobuf/message.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "store/base/status.h"
 #include "store/rules/context.h"
+#include "store/rules/delete_options.h"
 #include "store/rules/path.h"
 #include "store/schema/schema.h"
 
@@ -22,17 +24,20 @@ struct Subresource {
   std::string_view name;
 
   // Returns the object that results when `sent` is written to `old`.
-  absl::StatusOr<std::string> (*merge)(const Object& old, std::string_view sent,
-                                       Context& context) = nullptr;
+  std::function<absl::StatusOr<std::string>(const Object& old, std::string_view sent,
+                                            Context& context)>
+      merge;
 
   // The rest is for a subresource with a type of its own.
   const Type* type = nullptr;
   std::string_view api_version;
   // Without a view it is an action: it is POSTed, and answers with a Status.
-  std::string (*view)(const Object& object) = nullptr;
+  std::function<std::string(const Object& object)> view;
+  // If set, the action goes on to delete the object, with the options that this reads from `sent`.
+  std::function<absl::StatusOr<DeleteOptions>(std::string_view sent)> deletion;
+  bool is_update_only = false;
 
   bool is_action() const { return type != nullptr && view == nullptr; }
-  bool is_update_only = false;
 };
 
 struct Traits {
@@ -42,7 +47,15 @@ struct Traits {
   bool is_created_by_update = false;
   bool delete_returns_object = false;
   bool orphans_by_default = false;
-  std::vector<Subresource> subresources;  // Beside `status`, which a kind with a status has.
+  bool needs_version_to_update = false;
+  bool has_no_status_subresource = false;  // Its status, if any, is then written with the rest.
+  std::vector<Subresource> subresources;   // Beside `status`, which a kind with a status has.
+
+  // For a second version of a kind, whose objects are stored as another type. Its rules see
+  // only its own.
+  const Type* stored_type = nullptr;
+  std::function<std::string(std::string_view)> from_stored;
+  std::function<std::string(std::string_view)> to_stored;
 };
 
 // `old` is nullptr when an object is created. Implementations derive from KindRules.
@@ -60,6 +73,8 @@ class Rules {
   virtual absl::Status AdmitAny(Message& object, const Message* old, Context& context) const = 0;
   virtual void ValidateAny(const Message& object, const Message* old, const Context& context,
                            const Path& at) const = 0;
+  virtual absl::Status ApproveAny(const Message& object, const Message* old,
+                                  Context& context) const = 0;
   virtual absl::Status AdmitDeletionAny(Message& object) const = 0;
   virtual std::optional<int64_t> GraceSecondsAny(const Message& object,
                                                  std::optional<int64_t> asked) const = 0;
@@ -86,6 +101,11 @@ class KindRules : public Rules {
   virtual void Validate(const T& /*object*/, const T* /*old*/, const Context& /*context*/,
                         const Path& /*at*/) const {}
 
+  // The last word on an object that is valid: policies, and the writer's right to it.
+  virtual absl::Status Approve(const T& /*object*/, const T* /*old*/, Context& /*context*/) const {
+    return absl::OkStatus();
+  }
+
   // Marks an object whose deletion is asked for, or refuses.
   virtual absl::Status AdmitDeletion(T& /*object*/) const { return absl::OkStatus(); }
 
@@ -106,6 +126,9 @@ class KindRules : public Rules {
   void ValidateAny(const Message& object, const Message* old, const Context& context,
                    const Path& at) const final {
     Validate(static_cast<const T&>(object), static_cast<const T*>(old), context, at);
+  }
+  absl::Status ApproveAny(const Message& object, const Message* old, Context& context) const final {
+    return Approve(static_cast<const T&>(object), static_cast<const T*>(old), context);
   }
   absl::Status AdmitDeletionAny(Message& object) const final {
     return AdmitDeletion(static_cast<T&>(object));

@@ -46,10 +46,10 @@ void SetDeadline(metav1::ObjectMeta& metadata, std::optional<int64_t> grace_seco
 
 }  // namespace
 
-absl::StatusOr<Outcome> Preparation::Delete(const ObjectPtr& old) {
-  const DeleteOptions& options = request_.deletion;
-  RETURN_IF_ERROR(CheckPreconditions(*old, options.uid, options.resource_version));
-  Message& object = Load(old->bytes);
+absl::StatusOr<Outcome> Preparation::Delete(const Object& old, const DeleteOptions& options) {
+  is_dry_run_ |= options.dry_run;
+  RETURN_IF_ERROR(CheckPreconditions(old, options.uid, options.resource_version));
+  Message& object = Load(old.bytes);
   RETURN_IF_ERROR(rules_.AdmitDeletionAny(object));
   metav1::ObjectMeta& metadata = MetadataOf(object);
   SetPropagation(metadata, options.propagation, rules_.traits().orphans_by_default);
@@ -57,17 +57,15 @@ absl::StatusOr<Outcome> Preparation::Delete(const ObjectPtr& old) {
   const std::optional<int64_t> grace = rules_.GraceSecondsAny(object, options.grace_seconds);
   const bool is_held = rules_.IsHeldAny(object);
   if (!grace && !is_held && metadata.finalizers().empty()) {
-    return Outcome{Record(EventType::kDeleted, old->key, old->bytes, old->revision),
-                   Outcome::Effect::kRemoved};
+    return Outcome{Record(EventType::kDeleted, old.key, old.bytes), Outcome::Effect::kRemoved};
   }
   SetDeadline(metadata, is_held ? grace : grace.value_or(0), context_.now());
   const std::string bytes = object.SerializeAsString();
-  Outcome outcome{.object = old};
-  if (!Equivalent(*resource_.type, old->bytes, bytes))
-    outcome.object = Record(EventType::kModified, old->key, bytes, old->revision);
+  Outcome outcome{.object = stored_};
+  if (!Equivalent(*resource_.type, old.bytes, bytes))
+    outcome.object = Record(EventType::kModified, old.key, bytes);
   if (MayVanish(object))
-    outcome = {Record(EventType::kDeleted, old->key, bytes, old->revision),
-               Outcome::Effect::kRemoved};
+    outcome = {Record(EventType::kDeleted, old.key, bytes), Outcome::Effect::kRemoved};
   return outcome;
 }
 

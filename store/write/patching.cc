@@ -58,7 +58,7 @@ absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
     }
   }
   const absl::Status status =
-      decoded.ok() ? CheckDecoded(request_, *decoded, warnings_) : decoded.status();
+      decoded.ok() ? CheckDecoded(request_, *decoded, context_.warnings()) : decoded.status();
   if (status.ok()) return std::move(decoded->bytes);
   return Invalid({resource_.group, type.name, request_.name},
                  {{"FieldValueInvalid", std::string(MessageOf(status)), "patch"}});

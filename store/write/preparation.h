@@ -16,10 +16,13 @@ class Preparation {
 
   absl::StatusOr<Outcome> Run();
 
+  bool is_dry_run() const { return is_dry_run_; }
+
  private:
   // prepare.cc
   absl::StatusOr<Outcome> Create(std::string_view sent);
-  absl::StatusOr<Outcome> Update(const ObjectPtr& old, std::string_view sent);
+  absl::StatusOr<Outcome> Update(const Object& old, std::string_view sent);
+  absl::StatusOr<Outcome> Act(const Object& old, std::string bytes, std::string_view sent);
   absl::Status CheckAddress(std::string_view sent) const;
   absl::Status CheckPreconditions(const Object& old, std::string_view uid,
                                   std::string_view version) const;
@@ -33,12 +36,14 @@ class Preparation {
   absl::StatusOr<Json> Applied(const Object* old, Json live);
 
   // deletion.cc
-  absl::StatusOr<Outcome> Delete(const ObjectPtr& old);
+  absl::StatusOr<Outcome> Delete(const Object& old, const DeleteOptions& options);
   bool MayVanish(Message& object) const;
 
   // The message lives as long as this object.
   Message& Load(std::string_view bytes);
-  ObjectPtr Record(EventType type, std::string key, std::string bytes, Revision old_revision);
+  // These take bytes of the resource's own type, and return the object as it is stored.
+  std::shared_ptr<Object> AsStored(std::string key, std::string bytes) const;
+  ObjectPtr Record(EventType type, std::string key, std::string bytes);
   Manager manager() const;
 
   const Request& request_;
@@ -46,7 +51,8 @@ class Preparation {
   const Rules& rules_;
   Context& context_;
   Prepared& prepared_;
-  std::vector<std::string> warnings_;
+  ObjectPtr stored_;  // Before the write.
+  bool is_dry_run_;
   std::optional<FieldSet> claimed_;  // By an apply.
 
   alignas(8) std::array<char, 16384> first_block_;  // Most objects need no other memory.

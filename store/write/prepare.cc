@@ -1,5 +1,6 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/admission/quota.h"
 #include "store/rules/metadata.h"
 #include "store/value/timestamp.h"
 #include "store/write/preparation.h"
@@ -53,10 +54,15 @@ std::string SpecOf(const Resource& resource, std::string_view object) {
 Prepared Prepare(const State& state, const Request& request, const RuleOptions& options,
                  WallTime now, Random& random) {
   Prepared prepared;
-  Context context(state, options, now, random, prepared.reads);
-  if (request.subresource != nullptr) context.set_subresource(request.subresource->name);
-  prepared.outcome = Preparation(request, context, prepared).Run();
-  if (request.dry_run || !prepared.outcome.ok()) prepared.changes.clear();
+  Context context({state, options, now, random, request.user.get(),
+                   request.subresource != nullptr ? request.subresource->name : ""},
+                  prepared.reads);
+  Preparation preparation(request, context, prepared);
+  prepared.outcome = preparation.Run();
+  for (const auto& amended : context.amendments())
+    prepared.changes.push_back({EventType::kModified, amended});
+  if (preparation.is_dry_run() || !prepared.outcome.ok()) prepared.changes.clear();
+  if (prepared.outcome.ok()) prepared.outcome->warnings = std::move(context.warnings());
   return prepared;
 }
 
@@ -86,26 +92,32 @@ Preparation::Preparation(const Request& request, Context& context, Prepared& pre
       rules_(*resource_.rules),
       context_(context),
       prepared_(prepared),
+      is_dry_run_(request.dry_run),
       arena_(first_block_.data(), first_block_.size()) {}
 
 absl::StatusOr<Outcome> Preparation::Run() {
   if (request_.verb == Verb::kCreate && request_.subresource == nullptr)
     return Create(request_.body);
-  const ObjectPtr old = context_.Get(request_.key());
+  stored_ = context_.Get(request_.key());
+  const auto& from_stored = rules_.traits().from_stored;
+  const ObjectPtr old =
+      stored_ != nullptr && from_stored
+          ? std::make_shared<Object>(stored_->key, from_stored(stored_->bytes), stored_->revision)
+          : stored_;
   const bool may_create =
       request_.subresource == nullptr &&
       (request_.verb == Verb::kUpdate
            ? rules_.traits().is_created_by_update
            : request_.verb == Verb::kPatch && request_.patch_type == PatchType::kApply);
   if (old == nullptr && !may_create) return NotFound(resource_.About(request_.name));
-  if (request_.verb == Verb::kDelete) return Delete(old);
+  if (request_.verb == Verb::kDelete) return Delete(*old, request_.deletion);
 
   std::string patched;
   if (request_.verb == Verb::kPatch) {
     ASSIGN_OR_RETURN(patched, Patched(old.get()));
   }
   const std::string_view sent = request_.verb == Verb::kPatch ? patched : request_.body;
-  return old != nullptr ? Update(old, sent) : Create(WithVersion(sent, 0));
+  return old != nullptr ? Update(*old, sent) : Create(WithVersion(sent, 0));
 }
 
 absl::StatusOr<Outcome> Preparation::Create(std::string_view sent) {
@@ -142,45 +154,57 @@ absl::StatusOr<Outcome> Preparation::Create(std::string_view sent) {
   RETURN_IF_ERROR(AdmitToNamespace(metadata.name()));
   RETURN_IF_ERROR(AdmitAndValidate(object, nullptr));
   if (context_.Get(key()) != nullptr) return AlreadyExists(resource_.About(metadata.name()));
-  return Outcome{Record(EventType::kAdded, key().ToString(), object.SerializeAsString(), 0),
-                 Outcome::Effect::kCreated, std::move(warnings_)};
+  return Outcome{Record(EventType::kAdded, key().ToString(), object.SerializeAsString()),
+                 Outcome::Effect::kCreated};
 }
 
-absl::StatusOr<Outcome> Preparation::Update(const ObjectPtr& old, std::string_view sent) {
+absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view sent) {
   RETURN_IF_ERROR(CheckAddress(sent));
-  RETURN_IF_ERROR(
-      CheckPreconditions(*old, MetadataView(sent).uid(), MetadataView(sent).resource_version()));
-  ASSIGN_OR_RETURN(std::string bytes, Merge(*old, sent));
-  if (request_.subresource != nullptr && request_.subresource->is_action()) {
-    return Outcome{Record(EventType::kModified, old->key, std::move(bytes), old->revision)};
+  const std::string_view version = MetadataView(sent).resource_version();
+  if (version.empty() && rules_.traits().needs_version_to_update && !request_.has_own_type()) {
+    return Invalid(resource_.About(request_.name),
+                   {{"FieldValueInvalid", "Invalid value: 0: must be specified for an update",
+                     "metadata.resourceVersion"}});
   }
+  RETURN_IF_ERROR(CheckPreconditions(old, MetadataView(sent).uid(), version));
+  ASSIGN_OR_RETURN(std::string bytes, Merge(old, sent));
+  if (request_.subresource != nullptr && request_.subresource->is_action())
+    return Act(old, std::move(bytes), sent);
 
   Message& object = Load(bytes);
-  Message& old_object = Load(old->bytes);
+  Message& old_object = Load(old.bytes);
   rules_.DefaultAny(object);
   metav1::ObjectMeta& metadata = MetadataOf(object);
   const metav1::ObjectMeta& old_metadata = MetadataOf(old_object);
   KeepServerFields(metadata, old_metadata);
   ChooseManagedFields(*metadata.mutable_managed_fields(), old_metadata.managed_fields(),
                       request_.subresource == nullptr);
-  RETURN_IF_ERROR(TrackOwnership(old->bytes, object));
+  RETURN_IF_ERROR(TrackOwnership(old.bytes, object));
   RETURN_IF_ERROR(AdmitAndValidate(object, &old_object));
 
   bytes = object.SerializeAsString();
   if (rules_.traits().has_generation &&
-      !Equivalent(*resource_.type, SpecOf(resource_, old->bytes), SpecOf(resource_, bytes))) {
+      !Equivalent(*resource_.type, SpecOf(resource_, old.bytes), SpecOf(resource_, bytes))) {
     metadata.set_generation(metadata.generation() + 1);
     bytes = WithField(bytes, MetadataView::kField, metadata.SerializeAsString());
   }
-  Outcome outcome{.object = old, .warnings = std::move(warnings_)};
   if (MayVanish(object)) {
     // Watchers see the object as it was, and the writer as it asked for it.
-    Record(EventType::kDeleted, old->key, old->bytes, old->revision);
-    outcome.object = std::make_shared<Object>(old->key, std::move(bytes), old->revision);
-  } else if (!Equivalent(*resource_.type, old->bytes, bytes)) {
-    outcome.object = Record(EventType::kModified, old->key, std::move(bytes), old->revision);
+    Record(EventType::kDeleted, old.key, old.bytes);
+    return Outcome{AsStored(old.key, std::move(bytes))};
   }
-  return outcome;
+  return Outcome{Equivalent(*resource_.type, old.bytes, bytes)
+                     ? stored_
+                     : Record(EventType::kModified, old.key, std::move(bytes))};
+}
+
+absl::StatusOr<Outcome> Preparation::Act(const Object& old, std::string bytes,
+                                         std::string_view sent) {
+  const ObjectPtr changed =
+      bytes == old.bytes ? stored_ : Record(EventType::kModified, old.key, std::move(bytes));
+  if (!request_.subresource->deletion) return Outcome{changed};
+  ASSIGN_OR_RETURN(const DeleteOptions options, request_.subresource->deletion(sent));
+  return Delete(*changed, options);
 }
 
 absl::Status Preparation::CheckAddress(std::string_view sent) const {
@@ -268,7 +292,10 @@ absl::Status Preparation::AdmitAndValidate(Message& object, Message* old) {
     return Invalid({resource_.group, resource_.type->name, metadata.name()}, causes);
   if (object.ByteSizeLong() > kMaxObjectBytes)
     return ApiError(413, "RequestEntityTooLarge", "the object would be larger than 3 MiB");
-  return absl::OkStatus();
+  RETURN_IF_ERROR(rules_.ApproveAny(object, old, context_));
+  return resource_.is_namespaced
+             ? ChargeQuotas(resource_, request_.namespace_name, object, old, context_)
+             : absl::OkStatus();
 }
 
 Message& Preparation::Load(std::string_view bytes) {
@@ -278,9 +305,14 @@ Message& Preparation::Load(std::string_view bytes) {
   return message;
 }
 
-ObjectPtr Preparation::Record(EventType type, std::string key, std::string bytes,
-                              Revision old_revision) {
-  auto object = std::make_shared<Object>(std::move(key), std::move(bytes), old_revision);
+std::shared_ptr<Object> Preparation::AsStored(std::string key, std::string bytes) const {
+  const auto& to_stored = rules_.traits().to_stored;
+  return std::make_shared<Object>(std::move(key), to_stored ? to_stored(bytes) : std::move(bytes),
+                                  stored_ != nullptr ? stored_->revision : 0);
+}
+
+ObjectPtr Preparation::Record(EventType type, std::string key, std::string bytes) {
+  const std::shared_ptr<Object> object = AsStored(std::move(key), std::move(bytes));
   prepared_.changes.push_back({type, object});
   return object;
 }

@@ -13,15 +13,6 @@ namespace muster {
 enum class Verb : uint8_t { kCreate, kUpdate, kPatch, kDelete };
 enum class PatchType : uint8_t { kMerge, kStrategic, kJson, kApply };
 enum class FieldValidation : uint8_t { kWarn, kStrict, kIgnore };
-enum class Propagation : uint8_t { kDefault, kOrphan, kBackground, kForeground };
-
-struct DeleteOptions {
-  std::optional<int64_t> grace_seconds;
-  Propagation propagation = Propagation::kDefault;
-  // What the object must have, if not empty.
-  std::string uid;
-  std::string resource_version;
-};
 
 struct Request {
   // What the body and the reply are, which a subresource may change.
@@ -49,6 +40,7 @@ struct Request {
   FieldValidation field_validation = FieldValidation::kWarn;
   std::string manager;  // For `managedFields`. If empty, the actor's name.
   Actor actor;
+  std::shared_ptr<const User> user;  // None if Muster itself writes.
   Revision cause = 0;
 };
 
