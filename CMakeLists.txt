@@ -65,10 +65,13 @@ add_subdirectory(store/schema/proto)
 muster_layer(store
   PUBLIC muster_proto absl::flat_hash_map absl::statusor absl::strings absl::time fmt::fmt
          spdlog::spdlog Threads::Threads
-  PRIVATE PkgConfig::rocksdb PkgConfig::yaml-0.1 simdjson::simdjson)
+  PRIVATE PkgConfig::re2 PkgConfig::rocksdb PkgConfig::yaml-0.1 simdjson::simdjson)
+file(READ store/access/default_roles.yaml roles)
+file(CONFIGURE OUTPUT generated/default_roles.yaml.inc CONTENT "R\"yaml(@roles@)yaml\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/access/default_roles.yaml)
 muster_layer(apiserver
   PUBLIC muster_store OpenSSL::SSL
-  PRIVATE Boost::headers PkgConfig::libnghttp2 prometheus-cpp::core)
+  PRIVATE Boost::headers PkgConfig::libnghttp2 PkgConfig::re2 prometheus-cpp::core)
 string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REPLACE aarch64 arm64 architecture ${architecture})
 set_property(SOURCE apiserver/discovery/discovery.cc cmd/main.cc PROPERTY COMPILE_DEFINITIONS

@@ -20,7 +20,7 @@ enum class Standing : uint8_t { kPresent, kGone, kAwaitsDependents };
 // An owner of a kind that Muster does not have counts as present, since nothing shows it is not.
 Standing StandingOf(const metav1::OwnerReference& owner, const Object& dependent,
                     const State& state) {
-  const std::optional<std::string> key = OwnerKey(dependent, owner);
+  const std::optional<std::string> key = OwnerKey(state, dependent, owner);
   if (!key) return Standing::kPresent;
   const ObjectPtr& object = state.Find(*key);
   if (object == nullptr || object->metadata().uid() != owner.uid()) return Standing::kGone;
@@ -51,7 +51,8 @@ class GarbageCollector final : public Reconciler {
       for (const metav1::OwnerReference& owner : OwnersOf(*version)) {
         const Standing standing = StandingOf(owner, object, state);
         if (standing != Standing::kPresent) Wake(object.key);
-        if (standing == Standing::kAwaitsDependents) Wake(OwnerKey(object, owner).value_or(""));
+        if (standing == Standing::kAwaitsDependents)
+          Wake(OwnerKey(state, object, owner).value_or(""));
       }
     }
   }

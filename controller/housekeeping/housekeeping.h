@@ -20,6 +20,9 @@ std::unique_ptr<Controller> MakeNamespaceController(std::string_view name);
 // Deletes objects whose owners are gone, and serves the orphan and foreground policies.
 std::unique_ptr<Controller> MakeGarbageCollector(std::string_view name);
 
+// Establishes CustomResourceDefinitions, and deletes the objects of one that is deleted.
+std::unique_ptr<Controller> MakeDefinitionKeeper(std::string_view name);
+
 // Deletes each Event an hour after it was last written, or after the start.
 std::unique_ptr<Controller> MakeEventExpiry(std::string_view name);
 

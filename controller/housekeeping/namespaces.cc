@@ -1,6 +1,7 @@
 #include "controller/housekeeping/housekeeping.h"
-#include "controller/runtime/reconciler.h"
+#include "controller/runtime/owning.h"
 #include "store/codec/protobuf.h"
+#include "store/custom/custom_resource.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/entries.h"
 
@@ -63,19 +64,16 @@ class NamespaceEmptier final : public Reconciler {
   }
 
   Plan Reconcile(const Object& object, const State& state, Moment /*now*/) override {
-    constexpr size_t kMostAtOnce = 5000;
     if (!object.metadata().is_terminating()) return {};
     Plan plan;
     size_t left = 0;
     for (const Resource& resource : Catalog()) {
-      if (!resource.is_namespaced) continue;
-      state.Scan(resource.Prefix(object.name()), {}, [&](const ObjectPtr& content) {
-        ++left;
-        if (!content->metadata().is_terminating()) plan.writes.push_back(DeleteRequest(*content));
-        return plan.writes.size() < kMostAtOnce;
-      });
+      if (resource.is_namespaced && !resource.traits().from_stored)
+        left += DeleteAll(state, resource.Prefix(object.name()), plan);
     }
-    plan.rest = std::chrono::microseconds(left);
+    for (const ObjectPtr& definition : state.List(Concat(kDefinitions, "/"))) {
+      left += DeleteAll(state, Key{definition->name(), object.name(), ""}.ToString(), plan);
+    }
     auto space = Parse<Namespace>(object.Versioned());
     if (left == 0) {
       EraseIf(space.mutable_spec()->mutable_finalizers(),

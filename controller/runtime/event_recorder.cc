@@ -10,7 +10,7 @@ void EventRecorder::Record(const Object& about, const Note& note, Cluster& clust
   constexpr size_t kLongestMessage = 1024;
   const WallTime now = cluster.now().wall;
   const Key key = Key::Parse(about.key);
-  const Resource& resource = ResourceOf(about);
+  const ResourcePtr resource = ResourceOf(about);
   // The time in nanoseconds makes the name unique, as long as it never stands still.
   last_stamp_ = std::max(last_stamp_ + 1, std::chrono::nanoseconds(now.time_since_epoch()).count());
 
@@ -19,8 +19,8 @@ void EventRecorder::Record(const Object& about, const Note& note, Cluster& clust
   event.mutable_metadata()->mutable_namespace_()->assign(
       key.namespace_name.empty() ? "default" : key.namespace_name);
   corev1::ObjectReference& subject = *event.mutable_involved_object();
-  subject.mutable_api_version()->assign(resource.api_version);
-  subject.mutable_kind()->assign(resource.type->name);
+  subject.mutable_api_version()->assign(resource->api_version);
+  subject.mutable_kind()->assign(resource->type->name);
   subject.mutable_namespace_()->assign(key.namespace_name);
   subject.mutable_name()->assign(key.name);
   subject.mutable_uid()->assign(about.metadata().uid());

@@ -12,7 +12,8 @@ Request EditMetadata(const Object& object, Edit edit) {
   metadata.set_resource_version(std::to_string(object.revision));
   edit(metadata);
   Request request = RequestFor(Verb::kUpdate, object);
-  request.body = WithField(object.bytes, MetadataView::kField, metadata.SerializeAsString());
+  request.body =
+      WithField(request.resource->Show(object), MetadataView::kField, metadata.SerializeAsString());
   return request;
 }
 
@@ -34,8 +35,9 @@ std::optional<metav1::OwnerReference> ControllerOf(const Object& object) {
   return std::nullopt;
 }
 
-std::optional<std::string> OwnerKey(const Object& dependent, const metav1::OwnerReference& owner) {
-  const Resource* resource = FindKind(owner.api_version(), owner.kind());
+std::optional<std::string> OwnerKey(const State& state, const Object& dependent,
+                                    const metav1::OwnerReference& owner) {
+  const ResourcePtr resource = FindKind(state, owner.api_version(), owner.kind());
   const std::string_view namespace_name = Key::Parse(dependent.key).namespace_name;
   if (resource == nullptr || (resource->is_namespaced && namespace_name.empty()))
     return std::nullopt;
@@ -44,10 +46,10 @@ std::optional<std::string> OwnerKey(const Object& dependent, const metav1::Owner
 }
 
 metav1::OwnerReference ControlledBy(const Object& owner) {
-  const Resource& resource = ResourceOf(owner);
+  const ResourcePtr resource = ResourceOf(owner);
   metav1::OwnerReference reference;
-  reference.set_api_version(std::string(resource.api_version));
-  reference.set_kind(resource.type->name);
+  reference.set_api_version(std::string(resource->api_version));
+  reference.set_kind(resource->type->name);
   reference.set_name(std::string(owner.name()));
   reference.set_uid(std::string(owner.metadata().uid()));
   reference.set_controller(true);
@@ -77,11 +79,24 @@ Request RemoveFinalizer(const Object& object, std::string_view finalizer) {
   });
 }
 
-Claim ClaimPods(const Object& owner, const Selector& selector, const State& state, Plan& plan) {
+size_t DeleteAll(const State& state, std::string_view prefix, Plan& plan) {
+  constexpr size_t kMostAtOnce = 5000;
+  size_t found = 0;
+  state.Scan(prefix, {}, [&](const ObjectPtr& object) {
+    ++found;
+    if (!object->metadata().is_terminating()) plan.writes.push_back(DeleteRequest(*object));
+    return plan.writes.size() < kMostAtOnce;
+  });
+  plan.rest += std::chrono::microseconds(found);
+  return found;
+}
+
+ClaimedPods ClaimPods(const Object& owner, const Selector& selector, const State& state,
+                      Plan& plan) {
   const std::string uid(owner.metadata().uid());
   const std::string prefix = Key{kPods, Key::Parse(owner.key).namespace_name, ""}.ToString();
   const bool may_change = !owner.metadata().is_terminating();
-  Claim claim;
+  ClaimedPods claim;
   for (ObjectPtr& pod : state.ListTerm(OwnedBy(uid), prefix)) {
     ++claim.examined;
     const auto controller = ControllerOf(*pod);

@@ -84,12 +84,12 @@ class Replicas final : public Reconciler {
       : Reconciler(name), recorder_(component) {}
 
  private:
-  void Notice(const Event& event, const State& /*state*/) override {
+  void Notice(const Event& event, const State& state) override {
     const Object& object = *event.object;
     if (object.Is(resource_.storage_name)) return NoticeWorkload(event);
     if (selectors_.empty() || !object.Is(kPods)) return;
-    if (event.before != nullptr) WakeController(*event.before);
-    if (WakeController(object) || event.after() == nullptr) return;
+    if (event.before != nullptr) WakeController(*event.before, state);
+    if (WakeController(object, state) || event.after() == nullptr) return;
     const std::string prefix = resource_.Prefix(Key::Parse(object.key).namespace_name);
     for (auto at = selectors_.lower_bound(prefix);
          at != selectors_.end() && at->first.starts_with(prefix); ++at) {
@@ -109,9 +109,9 @@ class Replicas final : public Reconciler {
   }
 
   // Returns whether the pod has a controller, of whatever kind.
-  bool WakeController(const Object& pod) {
+  bool WakeController(const Object& pod, const State& state) {
     const auto controller = ControllerOf(pod);
-    const auto key = controller ? OwnerKey(pod, *controller) : std::nullopt;
+    const auto key = controller ? OwnerKey(state, pod, *controller) : std::nullopt;
     if (key && selectors_.contains(*key)) Wake(*key);
     return controller.has_value();
   }
@@ -119,7 +119,7 @@ class Replicas final : public Reconciler {
   Plan Reconcile(const Object& object, const State& state, Moment now) override {
     T workload = Parse<T>(object.Versioned());
     Plan plan;
-    const Claim claim = ClaimPods(object, selectors_.at(object.key), state, plan);
+    const ClaimedPods claim = ClaimPods(object, selectors_.at(object.key), state, plan);
     // Every change of a pod wakes its workload, so a large one must not be counted at each.
     if (claim.examined > 100) plan.rest = 10us * claim.examined;
     if (!plan.writes.empty()) return plan;

@@ -88,6 +88,7 @@ class Encoder {
     simdjson::dom::object object;
     if (value.get(object) != simdjson::SUCCESS) return false;
     Slots slots;
+    Json::Members others;
     for (const auto [key, member] : object) {
       if (const auto at = type.member_index.find(key); at != type.member_index.end()) {
         const uint64_t bit = uint64_t{1} << at->second;
@@ -95,13 +96,15 @@ class Encoder {
         slots.present |= bit;
         slots.values[at->second] = member;
       } else if (!type.typed || (key != "kind" && key != "apiVersion")) {
-        Complain("unknown", {&place, key});
+        type.open_field != 0 ? void(others.emplace_back(std::string(key), TreeOf(member)))
+                             : Complain("unknown", {&place, key});
       } else if (place.parent == nullptr && !member.is_null()) {
         if (!member.is_string()) Refuse({&place, key}, "a string", member);
         (key == "kind" ? decoded_.kind : decoded_.api_version) = TreeOf(member).text();
       }
     }
     Members(type, slots, 0, place);
+    if (!others.empty()) Bytes(type.open_field, true, ToText(Json::Object(std::move(others))));
     return true;
   }
 
@@ -279,8 +282,12 @@ class Encoder {
 
   template <typename AddBody>
   void Nested(uint32_t number, bool always, AddBody add_body) {
+    // Protobuf has a limit of its own, and some types take more levels there than in JSON.
+    if (++depth_ >= kMaxNesting)
+      status_.Update(BadInput("the object is nested more than {} levels deep", kMaxNesting));
     const size_t start = out_.size();
     if (AddMessageField(out_, number, add_body) == 0 && !always) out_.Truncate(start);
+    --depth_;
   }
 
   void Complain(std::string_view adjective, const Place& place) {
@@ -300,6 +307,7 @@ class Encoder {
   Decoded& decoded_;
   Appender out_;
   absl::Status status_;
+  int depth_ = 0;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "store/base/text.h"
 #include "store/codec/wire.h"
 #include "store/schema/proto/runtime.pb.h"
+#include "store/value/api_error.h"
 
 namespace muster {
 namespace {
@@ -20,6 +21,8 @@ bool IsValueMessage(const Field& field) {
 }  // namespace
 
 absl::StatusOr<Decoded> FromProtobuf(const Type& type, std::string_view body) {
+  if (type.open_field != 0)
+    return ApiError(415, "UnsupportedMediaType", "a custom resource cannot be sent as protobuf");
   runtime::Unknown envelope;
   if (!ConsumePrefix(body, kMagic) ||
       !envelope.ParseFromArray(body.data(), static_cast<int>(body.size()))) {

@@ -41,6 +41,7 @@ class TextSink {
   }
   void Bool(bool value) { out_.Add(value ? std::string_view("true,") : "false,"); }
   void Null() { out_.Add("null,"); }
+  void MembersOf(std::string_view object) { Raw(object.substr(1, object.size() - 2)); }
   void Raw(std::string_view json) {
     out_.Add(json);
     out_.Add(',');
@@ -80,6 +81,11 @@ class TreeSink {
   void Bool(bool value) { Add(value); }
   void Null() { Add({}); }
   void Raw(std::string_view json) { Add(ParseJson(json).value_or(Json())); }
+
+  void MembersOf(std::string_view object) {
+    std::ranges::move(ParseJson(object).value_or(Json()).TakeMembers(),
+                      std::back_inserter(pending_));
+  }
 
   Json Finish() { return std::move(pending_.front().value); }
 
@@ -122,6 +128,10 @@ class Walker {
       sink_.String(meta.api_version);
     }
     Members(type, bytes);
+    if (type.open_field != 0) {
+      if (const std::string_view others = BytesAt(bytes, {type.open_field}); !others.empty())
+        sink_.MembersOf(others);
+    }
     sink_.Close('}');
   }
 

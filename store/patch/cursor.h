@@ -11,7 +11,7 @@ namespace muster {
 class Cursor {
  public:
   Cursor() = default;
-  explicit Cursor(const Type& type) : type_(&type) {}
+  explicit Cursor(const Type& type) : type_(type.layout != nullptr ? type.layout : &type) {}
 
   Cursor Member(std::string_view key) const {
     if (is_map()) return Item();

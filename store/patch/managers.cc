@@ -150,18 +150,15 @@ void RecordUpdate(const Manager& manager, const FieldChanges& changes, ManagedFi
   if (!changes.written.is_null()) {
     Entry& entry = EntryOf(manager, kUpdate, entries);
     SetFields(entry, Union(FieldsOf(entry), changes.written));
-    SetTime(entry.mutable_time(), manager.time);
+    if (manager.subresource != "scale")
+      SetTime(entry.mutable_time(), manager.time);  // As in Kubernetes.
   }
   Tidy(entries);
 }
 
 void RecordCreation(const Manager& manager, const Type& type, std::string_view object,
                     ManagedFields& entries) {
-  const Field* status = type.Find("status");
-  RecordUpdate(
-      manager,
-      CompareObjects(type, "", status != nullptr ? WithField(object, status->number, "") : object),
-      entries);
+  RecordUpdate(manager, CompareObjects(type, "", object), entries);
 }
 
 Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
@@ -179,14 +176,16 @@ Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
   return merged;
 }
 
-absl::Status RecordApply(const Manager& manager, const FieldSet& claimed,
-                         const FieldChanges& changes, bool force, ManagedFields& entries) {
+absl::Status RecordApply(const Manager& manager, const Claim& claim, const FieldChanges& changes,
+                         ManagedFields& entries) {
   // A default that fills a gap is not the applier's doing, so only claimed fields can conflict.
-  const FieldChanges own_changes{Intersection(changes.written, claimed), changes.removed};
-  if (!force) RETURN_IF_ERROR(CheckConflicts(manager, own_changes.written, entries));
+  const FieldChanges own_changes{Intersection(changes.written, claim.fields), changes.removed};
+  if (!claim.is_forced)
+    RETURN_IF_ERROR(
+        CheckConflicts(manager, Difference(own_changes.written, claim.inherited), entries));
   Release(own_changes, entries);
   Entry& entry = EntryOf(manager, kApply, entries);
-  SetFields(entry, WithoutIdentity(claimed));
+  SetFields(entry, WithoutIdentity(claim.fields));
   if (!changes.written.is_null() || !changes.removed.is_null())
     SetTime(entry.mutable_time(), manager.time);
   Tidy(entries);

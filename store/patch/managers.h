@@ -27,7 +27,7 @@ FieldChanges CompareObjects(const Type& type, std::string_view before, std::stri
 // Gives `manager` what it wrote, and takes that and what it removed from all others.
 void RecordUpdate(const Manager& manager, const FieldChanges& changes, ManagedFields& entries);
 
-// The same for a new object, all of whose fields but its status are the manager's.
+// The same for a new object, all of whose fields are the manager's.
 void RecordCreation(const Manager& manager, const Type& type, std::string_view object,
                     ManagedFields& entries);
 
@@ -36,9 +36,15 @@ void RecordCreation(const Manager& manager, const Type& type, std::string_view o
 Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
                         const Json& configuration, const ManagedFields& entries);
 
-// Makes `claimed` the manager's fields. Unless `force`, fails with 409 if the apply has changed
-// a field of another manager.
-absl::Status RecordApply(const Manager& manager, const FieldSet& claimed,
-                         const FieldChanges& changes, bool force, ManagedFields& entries);
+// What an apply lays claim to.
+struct Claim {
+  FieldSet fields;
+  FieldSet inherited;  // Which it may take from others even if it is not forced.
+  bool is_forced = false;
+};
+
+// Makes the claimed fields the manager's. Fails with 409 if that changes a field of another.
+absl::Status RecordApply(const Manager& manager, const Claim& claim, const FieldChanges& changes,
+                         ManagedFields& entries);
 
 }  // namespace muster

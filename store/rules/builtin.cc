@@ -1,9 +1,24 @@
 #include "store/rules/builtin.h"
 
 #include "store/rules/kinds.h"
+#include "store/schema/proto/authentication_v1.pb.h"
+#include "store/schema/proto/authorization_v1.pb.h"
+#include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 
 namespace muster {
+namespace {
+
+constexpr std::string_view kAuthentication = "authentication.k8s.io/v1";
+constexpr std::string_view kAuthorization = "authorization.k8s.io/v1";
+
+template <typename T>
+const Rules& Unstored() {
+  static const KindRules<T> kRules({.is_unstored = true});
+  return kRules;
+}
+
+}  // namespace
 
 std::vector<BuiltinRow> BuiltinRows() {
   using enum BuiltinRow::Scope;
@@ -79,6 +94,16 @@ std::vector<BuiltinRow> BuiltinRows() {
       {"storage.k8s.io/v1", "volumeattachments", VolumeAttachmentRules(), kCluster},
       {"storage.k8s.io/v1", "volumeattributesclasses", VolumeAttributesClassRules(), kCluster,
        "vac"},
+      {"v1", "bindings", Unstored<corev1::Binding>(), kNamespaced},
+      {kAuthentication, "selfsubjectreviews", Unstored<authenticationv1::SelfSubjectReview>()},
+      {kAuthentication, "tokenreviews", Unstored<authenticationv1::TokenReview>()},
+      {kAuthorization, "localsubjectaccessreviews",
+       Unstored<authorizationv1::LocalSubjectAccessReview>(), kNamespaced},
+      {kAuthorization, "selfsubjectaccessreviews",
+       Unstored<authorizationv1::SelfSubjectAccessReview>()},
+      {kAuthorization, "selfsubjectrulesreviews",
+       Unstored<authorizationv1::SelfSubjectRulesReview>()},
+      {kAuthorization, "subjectaccessreviews", Unstored<authorizationv1::SubjectAccessReview>()},
       {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
       {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
   };

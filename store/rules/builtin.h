@@ -16,7 +16,7 @@ struct BuiltinRow {
   std::string_view api_version;
   std::string_view plural;
   const Rules& rules;
-  Scope scope;
+  Scope scope = kCluster;
   std::string_view short_names;
   std::string_view categories;
   // Beside the name and namespace. `alias=path` selects by a stored field under another name.

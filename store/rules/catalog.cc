@@ -1,22 +1,34 @@
 #include "store/rules/catalog.h"
 
+#include "store/base/string_map.h"
 #include "store/base/text.h"
+#include "store/custom/custom_resource.h"
 #include "store/rules/builtin.h"
 
 namespace muster {
 namespace {
 
+std::string ValueAt(const std::vector<const Field*>& path, std::string_view object) {
+  WireField found{.bytes = object};
+  for (const Field* field : path) found = FindField(found.bytes, field->number);
+  switch (path.back()->type->form) {
+    case Form::kString:
+      return std::string(found.bytes);
+    case Form::kBool:
+      return found.integer != 0 ? "true" : "false";
+    default:
+      return std::to_string(static_cast<int64_t>(found.integer));
+  }
+}
+
 SelectableField CompileSelectable(const Type& root, std::string_view entry) {
   const auto [name, target] = Cut(entry, '=');
-  SelectableField selectable{.name = name};
-  const Type* type = &root;
+  std::vector<const Field*> path;
   for (const std::string_view step : Split(target.empty() ? name : target, '.')) {
-    const Field* field = type->Find(step);
-    Require(field != nullptr, "selectable fields are in the schema");
-    selectable.path.push_back(field);
-    type = field->type;
+    path.push_back((path.empty() ? root : *path.back()->type).Find(step));
+    Require(path.back() != nullptr, "selectable fields are in the schema");
   }
-  return selectable;
+  return {name, std::bind_front(ValueAt, std::move(path))};
 }
 
 Resource Compile(const BuiltinRow& row) {
@@ -24,6 +36,7 @@ Resource Compile(const BuiltinRow& row) {
                                     ? Cut(row.api_version, '/')
                                     : std::pair(std::string_view(), row.api_version);
   const Type& type = TypeOf(*row.rules.prototype().GetDescriptor());
+  const Traits& traits = row.rules.traits();
   Resource resource{
       .api_version = row.api_version,
       .group = group,
@@ -37,17 +50,10 @@ Resource Compile(const BuiltinRow& row) {
       .categories = Split(row.categories, ','),
       .type = &type,
       .rules = &row.rules,
-      .status = row.rules.traits().has_no_status_subresource ? nullptr : type.Find("status"),
-      .subresources = row.rules.traits().subresources,
+      .status =
+          traits.has_no_status_subresource || traits.is_unstored ? nullptr : type.Find("status"),
   };
-  if (resource.status != nullptr) resource.subresources.push_back({.name = "status"});
-  const Type& stored_type =
-      row.rules.traits().stored_type != nullptr ? *row.rules.traits().stored_type : type;
-  for (const std::string_view list :
-       {std::string_view("metadata.name,metadata.namespace"), row.selectable}) {
-    for (const std::string_view entry : Split(list, ','))
-      resource.selectable.push_back(CompileSelectable(stored_type, entry));
-  }
+  resource.Complete(row.selectable);
   return resource;
 }
 
@@ -57,30 +63,27 @@ auto* FindIf(const Range& range, Predicate predicate) {
   return at != range.end() ? &*at : nullptr;
 }
 
-const Resource& Known(const Resource* resource) {
-  Require(resource != nullptr, "stored kinds are in the catalog");
-  return *resource;
+// Every request and every event asks, so it is a table.
+const std::vector<const Resource*>& BuiltinsCalled(std::string_view plural) {
+  static const StringMap<std::vector<const Resource*>> kByPlural = [] {
+    StringMap<std::vector<const Resource*>> by_plural;
+    for (const Resource& resource : Catalog()) by_plural[resource.plural].push_back(&resource);
+    return by_plural;
+  }();
+  static const std::vector<const Resource*> kNone;
+  const auto at = kByPlural.find(plural);
+  return at != kByPlural.end() ? at->second : kNone;
+}
+
+std::vector<ObjectPtr> Definitions(const State& state) {
+  return state.List(Concat(kDefinitions, "/"));
 }
 
 }  // namespace
 
-std::string SelectableField::ValueIn(std::string_view object) const {
-  WireField found{.bytes = object};
-  for (const Field* field : path) found = FindField(found.bytes, field->number);
-  switch (path.back()->type->form) {
-    case Form::kString:
-      return std::string(found.bytes);
-    case Form::kBool:
-      return found.integer != 0 ? "true" : "false";
-    default:
-      return std::to_string(static_cast<int64_t>(found.integer));
-  }
-}
-
 std::string Resource::Show(const Object& object, Revision revision) const {
-  return WithVersion(
-      traits().from_stored ? traits().from_stored(object.bytes) : std::string_view(object.bytes),
-      revision);
+  return traits().from_stored ? WithVersion(traits().from_stored(object.bytes), revision)
+                              : WithVersion(object.bytes, revision);
 }
 
 const Subresource* Resource::FindSubresource(std::string_view name) const {
@@ -95,6 +98,18 @@ std::string Resource::Prefix(std::string_view namespace_name) const {
   return Concat(storage_name, "/", namespace_name, namespace_name.empty() ? "" : "/");
 }
 
+void Resource::Complete(std::string_view more_selectable) {
+  subresources = traits().subresources;
+  if (status != nullptr && FindSubresource("status") == nullptr)
+    subresources.push_back({.name = "status"});
+  const Type& stored_type = traits().stored_type != nullptr ? *traits().stored_type : *type;
+  for (const std::string_view list :
+       {std::string_view("metadata.name,metadata.namespace"), more_selectable}) {
+    for (const std::string_view entry : Split(list, ','))
+      selectable.push_back(CompileSelectable(stored_type, entry));
+  }
+}
+
 std::span<const Resource> Catalog() {
   static const std::vector<Resource> kCatalog = [] {
     std::vector<Resource> resources;
@@ -104,12 +119,6 @@ std::span<const Resource> Catalog() {
   return kCatalog;
 }
 
-const Resource* FindResource(std::string_view api_version, std::string_view plural) {
-  return FindIf(Catalog(), [&](const Resource& each) {
-    return each.plural == plural && each.api_version == api_version;
-  });
-}
-
 const Resource* FindKind(std::string_view api_version, std::string_view kind) {
   return FindIf(Catalog(), [&](const Resource& each) {
     return each.type->name == kind && each.api_version == api_version;
@@ -117,12 +126,51 @@ const Resource* FindKind(std::string_view api_version, std::string_view kind) {
 }
 
 const Resource& ResourceOf(const Type& type) {
-  return Known(FindIf(Catalog(), [&](const Resource& each) { return each.type == &type; }));
+  const Resource* resource =
+      FindIf(Catalog(), [&](const Resource& each) { return each.type == &type; });
+  Require(resource != nullptr, "built-in kinds are in the catalog");
+  return *resource;
 }
 
-const Resource& ResourceOf(const Object& object) {
-  return Known(
-      FindIf(Catalog(), [&](const Resource& each) { return object.Is(each.storage_name); }));
+ResourcePtr FindResource(const State& state, std::string_view api_version,
+                         std::string_view plural) {
+  for (const Resource* resource : BuiltinsCalled(plural)) {
+    if (resource->api_version == api_version) return resource->Share();
+  }
+  const ObjectPtr& definition = state.Find(
+      Key{kDefinitions, "", Concat(plural, ".", Cut(api_version, '/').first)}.ToString());
+  if (definition == nullptr) return nullptr;
+  for (const ResourcePtr& resource : ResourcesDefinedBy(definition)) {
+    if (resource->api_version == api_version) return resource;
+  }
+  return nullptr;
+}
+
+ResourcePtr FindKind(const State& state, std::string_view api_version, std::string_view kind) {
+  if (const Resource* builtin = FindKind(api_version, kind)) return builtin->Share();
+  for (const ObjectPtr& definition : Definitions(state)) {
+    if (Cut(definition->name(), '.').second != Cut(api_version, '/').first) continue;
+    for (const ResourcePtr& resource : ResourcesDefinedBy(definition)) {
+      if (resource->api_version == api_version && resource->type->name == kind) return resource;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<ResourcePtr> AllResources(const State& state) {
+  std::vector<ResourcePtr> all;
+  std::ranges::transform(Catalog(), std::back_inserter(all), &Resource::Share);
+  for (const ObjectPtr& definition : Definitions(state))
+    std::ranges::move(ResourcesDefinedBy(definition), std::back_inserter(all));
+  return all;
+}
+
+ResourcePtr ResourceOf(const Object& object) {
+  const std::string_view storage_name = Key::Parse(object.key).resource;
+  for (const Resource* resource : BuiltinsCalled(Cut(storage_name, '.').first)) {
+    if (resource->storage_name == storage_name) return resource->Share();
+  }
+  return SchemalessResourceOf(object);
 }
 
 }  // namespace muster

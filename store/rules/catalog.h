@@ -1,7 +1,8 @@
-// The kinds that Muster stores.
+// The kinds that Muster serves: those that are built in, and those that a state defines.
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,18 +13,23 @@
 
 namespace muster {
 
+struct CustomFacts;
+struct Resource;
+using ResourcePtr = std::shared_ptr<const Resource>;
+
 // A field that a list or a watch can select by.
 struct SelectableField {
-  std::string ValueIn(std::string_view object) const;
-
   std::string_view name;
-  std::vector<const Field*> path;
+  std::function<std::string(std::string_view stored_object)> value_in;
 };
 
 struct Resource {
   TypeMeta type_meta() const { return {api_version, type->name}; }
   const Traits& traits() const { return rules->traits(); }
   Subject About(std::string_view name) const { return {group, plural, name}; }
+
+  // A built-in resource lasts for ever, and a custom one as long as any such pointer.
+  ResourcePtr Share() const { return {owner.lock(), this}; }
 
   // A stored object as this resource's clients see it, with `revision` as its version.
   std::string Show(const Object& object, Revision revision) const;
@@ -36,6 +42,10 @@ struct Resource {
   // What all keys in the namespace start with, or all keys of the resource if none is given.
   std::string Prefix(std::string_view namespace_name = {}) const;
 
+  // Adds the subresources and selectable fields that follow from the other members, and
+  // `more_selectable`, which is as in BuiltinRow.
+  void Complete(std::string_view more_selectable = {});
+
   std::string_view api_version;
   std::string_view group;
   std::string_view version;
@@ -47,19 +57,25 @@ struct Resource {
   std::vector<std::string_view> categories;
   const Type* type = nullptr;
   const Rules* rules = nullptr;
-  const Field* status = nullptr;  // If the kind has one.
+  const Field* status = nullptr;  // If it is written apart from the rest.
   std::vector<Subresource> subresources;
   std::vector<SelectableField> selectable;
+  const CustomFacts* custom = nullptr;
+  std::weak_ptr<const void> owner;
 };
 
+// The built-in resources.
 std::span<const Resource> Catalog();
-
-// These return nullptr if there is no such resource.
-const Resource* FindResource(std::string_view api_version, std::string_view plural);
 const Resource* FindKind(std::string_view api_version, std::string_view kind);
-
 const Resource& ResourceOf(const Type& type);
-const Resource& ResourceOf(const Object& object);
+
+// These know the custom ones too. The first two return nullptr if there is no such resource.
+ResourcePtr FindResource(const State& state, std::string_view api_version, std::string_view plural);
+ResourcePtr FindKind(const State& state, std::string_view api_version, std::string_view kind);
+std::vector<ResourcePtr> AllResources(const State& state);
+
+// The resource as which the object is stored.
+ResourcePtr ResourceOf(const Object& object);
 
 template <typename T>
 const Resource& ResourceOf() {

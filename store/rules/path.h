@@ -34,6 +34,7 @@ class Path {
   void NotFound(std::string_view value) const;
   void NotSupported(std::string_view value, Choices choices) const;
   void TooLong(size_t limit_bytes) const;
+  void Report(std::string_view reason, std::string_view summary, std::string_view detail) const;
 
   // Each check reports its own failure, and returns whether it passed.
   bool Present(std::string_view value) const;
@@ -67,8 +68,6 @@ class Path {
 
   Path(const Path& parent, std::string_view name, int index)
       : causes_(parent.causes_), parent_(&parent), name_(name), index_(index) {}
-
-  void Report(std::string_view reason, std::string_view summary, std::string_view detail) const;
 
   std::vector<Cause>& causes_;
   const Path* parent_ = nullptr;

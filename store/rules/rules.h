@@ -48,6 +48,7 @@ struct Traits {
   bool delete_returns_object = false;
   bool orphans_by_default = false;
   bool needs_version_to_update = false;
+  bool is_unstored = false;  // A review or the like: it is POSTed, answered and forgotten.
   bool has_no_status_subresource = false;  // Its status, if any, is then written with the rest.
   std::vector<Subresource> subresources;   // Beside `status`, which a kind with a status has.
 
@@ -56,6 +57,9 @@ struct Traits {
   const Type* stored_type = nullptr;
   std::function<std::string(std::string_view)> from_stored;
   std::function<std::string(std::string_view)> to_stored;
+
+  // Removes from a decoded object the unknown fields that its type alone could not tell.
+  std::function<std::string(std::string_view, std::vector<std::string>& complaints)> prune;
 };
 
 // `old` is nullptr when an object is created. Implementations derive from KindRules.

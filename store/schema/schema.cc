@@ -9,6 +9,7 @@
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/schema/proto/hints.pb.h"
+#include "store/schema/proto/internal.pb.h"
 
 namespace muster {
 namespace {
@@ -85,7 +86,12 @@ class Compiler {
     type.typed = descriptor.options().GetExtension(typed);
     type.name = descriptor.name();
     type.descriptor = &descriptor;
+    if (&descriptor == internal::CustomObject::descriptor())
+      type.open_field = internal::CustomObject::kContentFieldNumber;
     for (int i = 0; i < descriptor.field_count(); ++i) {
+      if (type.open_field != 0 &&
+          descriptor.field(i)->number() >= static_cast<int>(type.open_field))
+        break;
       type.fields.push_back(CompileField(*descriptor.field(i)));
     }
     IndexFields(type);

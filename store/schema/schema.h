@@ -89,7 +89,12 @@ struct Type {
 
   // The keys of the JSON object: `fields` by number, each flattened one replaced by its members.
   std::vector<const Field*> members;
-  absl::flat_hash_map<std::string_view, uint8_t> member_index;
+  absl::flat_hash_map<std::string_view, uint32_t> member_index;
+
+  // For a custom resource: the field whose bytes are a JSON object of all other members, and the
+  // type that says how those are owned.
+  uint32_t open_field = 0;
+  const Type* layout = nullptr;
 };
 
 // Compiles the type of a generated message on first use. Thread-safe.

@@ -1,7 +1,9 @@
 #include "store/state/index.h"
 
+#include "store/access/user.h"
 #include "store/codec/protobuf.h"
 #include "store/schema/proto/core_v1.pb.h"
+#include "store/schema/proto/rbac_v1.pb.h"
 #include "store/schema/proto/scheduling_v1.pb.h"
 
 namespace muster {
@@ -18,6 +20,18 @@ void AddAllocations(const corev1::ServiceSpec& spec, Terms& terms) {
     terms.push_back(HoldsNodePort(spec.health_check_node_port()));
 }
 
+// The two kinds of binding have the same fields.
+void AddSubjects(const rbacv1::RoleBinding& binding, Terms& terms) {
+  for (const rbacv1::Subject& subject : binding.subjects()) {
+    const std::string& home =
+        subject.namespace_().empty() ? binding.metadata().namespace_() : subject.namespace_();
+    terms.push_back(subject.kind() == "Group" ? BindsGroup(subject.name())
+                    : subject.kind() == "User"
+                        ? BindsUser(subject.name())
+                        : BindsUser(Concat(kServiceAccountPrefix, home, ":", subject.name())));
+  }
+}
+
 }  // namespace
 
 Terms TermsOf(const Object& object) {
@@ -32,6 +46,8 @@ Terms TermsOf(const Object& object) {
   if (object.Is(kPods)) {
     if (!is_controlled) terms.push_back(UncontrolledPods());
     if (const auto node = NodeOfPod(object.bytes); !node.empty()) terms.push_back(PodsOnNode(node));
+  } else if (object.Is(kRoleBindings) || object.Is(kClusterRoleBindings)) {
+    AddSubjects(Parse<rbacv1::RoleBinding>(object.bytes), terms);
   } else if (object.Is(kServices)) {
     AddAllocations(Parse<corev1::Service>(object.bytes).spec(), terms);
   } else if (object.Is(kPriorityClasses) &&

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "store/base/text.h"
+#include "store/codec/json_text.h"
 #include "store/state/object.h"
 
 namespace muster {
@@ -19,6 +20,12 @@ inline constexpr std::string_view kSecrets = "secrets";
 inline constexpr std::string_view kLeases = "leases.coordination.k8s.io";
 inline constexpr std::string_view kPriorityClasses = "priorityclasses.scheduling.k8s.io";
 
+inline constexpr std::string_view kRoles = "roles.rbac.authorization.k8s.io";
+inline constexpr std::string_view kRoleBindings = "rolebindings.rbac.authorization.k8s.io";
+inline constexpr std::string_view kClusterRoles = "clusterroles.rbac.authorization.k8s.io";
+inline constexpr std::string_view kClusterRoleBindings =
+    "clusterrolebindings.rbac.authorization.k8s.io";
+
 // A term ends in a zero byte, so that none is the start of another.
 inline std::string MakeTerm(std::string_view index, std::string_view value) {
   return Concat(index, value, std::string_view("\0", 1));
@@ -29,6 +36,9 @@ inline std::string OwnedBy(std::string_view uid) { return MakeTerm("o", uid); }
 inline std::string UncontrolledPods() { return MakeTerm("u", ""); }
 inline std::string HoldsClusterIp(std::string_view ip) { return MakeTerm("i", ip); }
 inline std::string HoldsNodePort(int64_t port) { return MakeTerm("p", std::to_string(port)); }
+// The names are quoted, since they can hold any byte.
+inline std::string BindsUser(std::string_view name) { return MakeTerm("U", ToText(name)); }
+inline std::string BindsGroup(std::string_view name) { return MakeTerm("G", ToText(name)); }
 inline std::string DefaultPriorityClass() { return MakeTerm("d", ""); }
 
 using Terms = absl::InlinedVector<std::string, 2>;

@@ -13,8 +13,8 @@ namespace {
 constexpr absl::string_view kPayload = "muster/api-status";
 
 std::string Describe(Subject subject) {
-  return Concat(subject.kind, subject.group.empty() ? "" : ".", subject.group, " ",
-                Quoted(subject.name));
+  return Concat(subject.kind, subject.group.empty() ? "" : ".", subject.group,
+                subject.name.empty() ? "" : " " + Quoted(subject.name));
 }
 
 absl::StatusCode CodeFor(int code, std::string_view reason) {

@@ -1,4 +1,5 @@
 #include "store/base/text.h"
+#include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/patch/patch.h"
 #include "store/write/preparation.h"
@@ -16,10 +17,27 @@ Json Writable(const Resource& resource, std::string_view subresource, Json confi
   return configuration;
 }
 
+// When kubectl turns from client-side to server-side apply, what it last applied and nobody has
+// changed since is its own, which this returns. The annotation is kept true, for a way back.
+FieldSet TakeOverFromClientSide(Cursor cursor, Json& live, Json configuration) {
+  constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+  const absl::StatusOr<Json> last = ParseJson(live["metadata"]["annotations"][kLastApplied].text());
+  if (!last.ok()) return {};
+  const FieldChanges since = CompareFields(cursor, *last, live);
+  if (Json* annotations = configuration.Slot("metadata").Find("annotations"))
+    annotations->Take(kLastApplied);
+  live.Slot("metadata").Slot("annotations").Slot(kLastApplied) = ToText(configuration) + "\n";
+  return Difference(AppliedFields(cursor, *last), Union(since.written, since.removed));
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
   const Type& type = request_.type();
+  if (request_.patch_type == PatchType::kStrategic && resource_.custom != nullptr) {
+    return ApiError(415, "UnsupportedMediaType",
+                    "a custom resource takes no strategic merge patch");
+  }
   Json live;
   if (old != nullptr) {
     live =
@@ -49,6 +67,7 @@ absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
   RETURN_IF_ERROR(patched.status());
 
   absl::StatusOr<Decoded> decoded = FromTree(type, *patched);
+  if (decoded.ok()) PruneDecoded(request_, *decoded);
   if (request_.patch_type == PatchType::kApply) {
     // Kubernetes answers an apply that does not fit the schema with 500, whatever the validation.
     if (!decoded.ok() || !decoded->complaints.empty()) {
@@ -75,7 +94,10 @@ absl::StatusOr<Json> Preparation::Applied(const Object* old, Json live) {
     return BadInput("metadata.managedFields must be nil");
 
   const Json configuration = Writable(resource_, context_.subresource(), sent);
-  claimed_ = AppliedFields(Cursor(request_.type()), configuration);
+  const Cursor cursor(request_.type());
+  claim_ = {.fields = AppliedFields(cursor, configuration), .is_forced = request_.force};
+  if (request_.manager == "kubectl" && request_.subresource == nullptr)
+    claim_->inherited = TakeOverFromClientSide(cursor, live, sent);
   const auto metadata = Parse<metav1::ObjectMeta>(old != nullptr ? old->metadata().bytes() : "");
   // A new object may bring a status, for the kinds that are created with one.
   return ApplyConfiguration(manager(), request_.type(), std::move(live),

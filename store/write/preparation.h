@@ -29,6 +29,7 @@ class Preparation {
   absl::Status AdmitToNamespace(std::string_view name);
   absl::StatusOr<std::string> Merge(const Object& old, std::string_view sent);
   absl::Status TrackOwnership(std::string_view before, Message& object);
+  absl::Status Restrict(std::string_view name, const Message* object) const;
   absl::Status AdmitAndValidate(Message& object, Message* old);
 
   // patching.cc. `old` is nullptr if an apply creates the object.
@@ -53,7 +54,7 @@ class Preparation {
   Prepared& prepared_;
   ObjectPtr stored_;  // Before the write.
   bool is_dry_run_;
-  std::optional<FieldSet> claimed_;  // By an apply.
+  std::optional<Claim> claim_;  // Of an apply.
 
   alignas(8) std::array<char, 16384> first_block_;  // Most objects need no other memory.
   google::protobuf::Arena arena_;

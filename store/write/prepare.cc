@@ -1,3 +1,4 @@
+#include "store/access/access.h"
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/admission/quota.h"
@@ -44,9 +45,13 @@ void ChooseManagedFields(ManagedFields& sent, const ManagedFields& old, bool may
   }
 }
 
+std::string WithoutStatus(const Resource& resource, std::string_view object) {
+  return resource.status != nullptr ? WithField(object, resource.status->number, "")
+                                    : std::string(object);
+}
+
 std::string SpecOf(const Resource& resource, std::string_view object) {
-  const std::string rest = WithField(object, MetadataView::kField, "");
-  return resource.status != nullptr ? WithField(rest, resource.status->number, "") : rest;
+  return WithField(WithoutStatus(resource, object), MetadataView::kField, "");
 }
 
 }  // namespace
@@ -64,6 +69,11 @@ Prepared Prepare(const State& state, const Request& request, const RuleOptions& 
   if (preparation.is_dry_run() || !prepared.outcome.ok()) prepared.changes.clear();
   if (prepared.outcome.ok()) prepared.outcome->warnings = std::move(context.warnings());
   return prepared;
+}
+
+void PruneDecoded(const Request& request, Decoded& decoded) {
+  const auto& prune = request.resource->traits().prune;
+  if (prune && !request.has_own_type()) decoded.bytes = prune(decoded.bytes, decoded.complaints);
 }
 
 absl::Status CheckDecoded(const Request& request, Decoded& decoded,
@@ -110,6 +120,9 @@ absl::StatusOr<Outcome> Preparation::Run() {
            ? rules_.traits().is_created_by_update
            : request_.verb == Verb::kPatch && request_.patch_type == PatchType::kApply);
   if (old == nullptr && !may_create) return NotFound(resource_.About(request_.name));
+  if (request_.verb == Verb::kDelete ||
+      (request_.subresource != nullptr && request_.subresource->is_action()))
+    RETURN_IF_ERROR(Restrict(request_.name, nullptr));
   if (request_.verb == Verb::kDelete) return Delete(*old, request_.deletion);
 
   std::string patched;
@@ -125,8 +138,8 @@ absl::StatusOr<Outcome> Preparation::Create(std::string_view sent) {
   if (!IsOneOf(MetadataView(sent).resource_version(), {"", "0"})) {
     return absl::InternalError("resourceVersion should not be set on objects to be created");
   }
-  const bool drops_status = resource_.status != nullptr && !rules_.traits().is_created_with_status;
-  Message& object = Load(drops_status ? WithField(sent, resource_.status->number, "") : sent);
+  Message& object =
+      rules_.traits().is_created_with_status ? Load(sent) : Load(WithoutStatus(resource_, sent));
   rules_.DefaultAny(object);
   metav1::ObjectMeta& metadata = MetadataOf(object);
   ChooseManagedFields(*metadata.mutable_managed_fields(), {}, true);
@@ -263,21 +276,31 @@ absl::StatusOr<std::string> Preparation::Merge(const Object& old, std::string_vi
 absl::Status Preparation::TrackOwnership(std::string_view before, Message& object) {
   ManagedFields& entries = *MetadataOf(object).mutable_managed_fields();
   const Type& type = *resource_.type;
-  if (resource_.is_internal || (!before.empty() && entries.empty() && !claimed_))
+  if (resource_.is_internal || (!before.empty() && entries.empty() && !claim_))
     return absl::OkStatus();
   const std::string after = object.SerializeAsString();
-  if (claimed_) {
+  if (claim_) {
     if (!before.empty() && entries.empty())
       RecordCreation({"before-first-apply", resource_.api_version, "", context_.now()}, type,
-                     before, entries);
+                     WithoutStatus(resource_, before), entries);
     // Against nothing, all that is claimed has been written.
-    const FieldChanges changes =
-        before.empty() ? FieldChanges{.written = *claimed_} : CompareObjects(type, before, after);
-    return RecordApply(manager(), *claimed_, changes, request_.force, entries);
+    const FieldChanges changes = before.empty() ? FieldChanges{.written = claim_->fields}
+                                                : CompareObjects(type, before, after);
+    return RecordApply(manager(), *claim_, changes, entries);
   }
-  before.empty() ? RecordCreation(manager(), type, after, entries)
+  before.empty() ? RecordCreation(manager(), type, WithoutStatus(resource_, after), entries)
                  : RecordUpdate(manager(), CompareObjects(type, before, after), entries);
   return absl::OkStatus();
+}
+
+// `object` is nullptr for a deletion or an action.
+absl::Status Preparation::Restrict(std::string_view name, const Message* object) const {
+  const std::string_view node = request_.user != nullptr ? request_.user->node() : "";
+  if (node.empty()) return absl::OkStatus();
+  return RestrictKubelet(node,
+                         {.group = resource_.group, .resource = resource_.plural, .name = name},
+                         stored_ != nullptr ? std::string_view(stored_->bytes) : "",
+                         object != nullptr ? object->SerializeAsString() : "");
 }
 
 absl::Status Preparation::AdmitAndValidate(Message& object, Message* old) {
@@ -292,6 +315,7 @@ absl::Status Preparation::AdmitAndValidate(Message& object, Message* old) {
     return Invalid({resource_.group, resource_.type->name, metadata.name()}, causes);
   if (object.ByteSizeLong() > kMaxObjectBytes)
     return ApiError(413, "RequestEntityTooLarge", "the object would be larger than 3 MiB");
+  RETURN_IF_ERROR(Restrict(metadata.name(), &object));
   RETURN_IF_ERROR(rules_.ApproveAny(object, old, context_));
   return resource_.is_namespaced
              ? ChargeQuotas(resource_, request_.namespace_name, object, old, context_)

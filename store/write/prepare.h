@@ -27,6 +27,9 @@ struct Prepared {
 Prepared Prepare(const State& state, const Request& request, const RuleOptions& options,
                  WallTime now, Random& random);
 
+// Removes the fields that a custom resource's schema does not know, and complains of each.
+void PruneDecoded(const Request& request, Decoded& decoded);
+
 // Checks that a body is of the kind that `request` takes, and treats its complaints as the
 // request's field validation says: as an error, as more `warnings`, or as nothing.
 absl::Status CheckDecoded(const Request& request, Decoded& decoded,

@@ -5,7 +5,7 @@ namespace muster {
 Request RequestFor(Verb verb, const Object& object) {
   const Key key = Key::Parse(object.key);
   return {.verb = verb,
-          .resource = &ResourceOf(object),
+          .resource = ResourceOf(object),
           .namespace_name = std::string(key.namespace_name),
           .name = std::string(key.name)};
 }

@@ -25,7 +25,7 @@ struct Request {
   Key key() const { return {resource->storage_name, namespace_name, name}; }
 
   Verb verb = Verb::kCreate;
-  const Resource* resource = nullptr;
+  ResourcePtr resource;
   const Subresource* subresource = nullptr;
   std::string namespace_name;
   std::string name;  // Empty when an object is created.
@@ -59,7 +59,7 @@ struct Outcome {
 template <typename T>
 Request CreateRequest(const T& object) {
   return {.verb = Verb::kCreate,
-          .resource = &ResourceOf<T>(),
+          .resource = ResourceOf<T>().Share(),
           .namespace_name = object.metadata().namespace_(),
           .body = object.SerializeAsString()};
 }

@@ -16,7 +16,7 @@ Request Creation(const Json& manifest) {
   const Decoded decoded = FromTree(*resource.type, manifest).value();
   EXPECT_THAT(decoded.complaints, testing::IsEmpty());
   const std::string& own = manifest["metadata"]["namespace"].text();
-  return {.resource = &resource,
+  return {.resource = resource.Share(),
           .namespace_name = !resource.is_namespaced ? ""
                             : own.empty()           ? "default"
                                                     : own,
@@ -80,7 +80,7 @@ void TestCluster::Advance(Duration time) {
 
 Json TestCluster::Get(std::string_view key) const {
   const ObjectPtr& object = state().Find(key);
-  return object != nullptr ? ToTree(*ResourceOf(*object).type, object->Versioned()) : Json();
+  return object != nullptr ? ToTree(*ResourceOf(*object)->type, object->Versioned()) : Json();
 }
 
 std::vector<Json> TestCluster::List(std::string_view prefix) const {

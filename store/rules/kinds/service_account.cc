@@ -1,4 +1,5 @@
 #include "store/rules/kinds.h"
+#include "store/schema/proto/authentication_v1.pb.h"
 #include "store/schema/proto/core_v1.pb.h"
 
 namespace muster {
@@ -6,9 +7,16 @@ namespace {
 
 using corev1::ServiceAccount;
 
+// It changes nothing, and the API server answers it.
+Subresource Token() {
+  return {.name = "token",
+          .type = &TypeOf<authenticationv1::TokenRequest>(),
+          .api_version = "authentication.k8s.io/v1"};
+}
+
 class ForServiceAccounts final : public KindRules<ServiceAccount> {
  public:
-  ForServiceAccounts() : KindRules({.delete_returns_object = true}) {}
+  ForServiceAccounts() : KindRules({.delete_returns_object = true, .subresources = {Token()}}) {}
 
  private:
   // An account may name only Secrets beside it, so all but the name is dropped.

@@ -1,0 +1,206 @@
+#include <re2/re2.h>
+
+#include <cmath>
+
+#include "store/base/text.h"
+#include "store/base/time.h"
+#include "store/codec/json_text.h"
+#include "store/custom/structure.h"
+#include "store/value/ip.h"
+
+namespace muster {
+namespace {
+
+double NumberOf(const Json& value) {
+  return value.is_real() ? value.real() : static_cast<double>(value.integer());
+}
+
+std::string_view TypeName(const Json& value) {
+  if (value.is_integer() || (value.is_real() && value.real() == std::trunc(value.real())))
+    return "integer";
+  return value.is_real()     ? "number"
+         : value.is_string() ? "string"
+         : value.is_bool()   ? "boolean"
+         : value.is_array()  ? "array"
+         : value.is_object() ? "object"
+                             : "null";
+}
+
+bool HasType(const SchemaProps& schema, std::string_view type) {
+  if (schema.x_kubernetes_int_or_string()) return IsOneOf(type, {"integer", "string"});
+  return schema.type().empty() || schema.type() == type ||
+         (schema.type() == "number" && type == "integer");
+}
+
+// As in Kubernetes, a format that is not known is not checked.
+bool HasFormat(std::string_view format, const std::string& text) {
+  static const RE2 kUuid("(?i)[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}");
+  static const RE2 kMac("(?i)[0-9a-f]{2}([:-][0-9a-f]{2}){5,19}");
+  static const RE2 kEmail(R"([^@]+@[^@\s]+)");
+  static const RE2 kUri(R"(([a-zA-Z][a-zA-Z0-9+.-]*:|/)[^\x00-\x1f]*)");
+  static const RE2 kDuration(R"(0|[-+]?(\s*\d*\.?\d+\s*[a-zA-Zµ]+)+)");
+  if (format == "date-time" || format == "datetime") return ParseTime(text).has_value();
+  if (format == "date") return ParseTime(text + "T00:00:00Z").has_value();
+  if (format == "ipv4" || format == "ipv6") return IpVersion(text) == format.back() - '0';
+  if (format == "cidr") return CheckCidr(text).empty();
+  if (format == "byte") return FromBase64(text).has_value();
+  if (format == "hostname") return CheckDnsSubdomain(Lower(text)).empty();
+  if (format == "k8s-short-name") return CheckDnsLabel(text).empty();
+  if (format == "k8s-long-name") return CheckDnsSubdomain(text).empty();
+  const RE2* pattern = format.starts_with("uuid") ? &kUuid
+                       : format == "mac"          ? &kMac
+                       : format == "email"        ? &kEmail
+                       : format == "uri"          ? &kUri
+                       : format == "duration"     ? &kDuration
+                                                  : nullptr;
+  return pattern == nullptr || RE2::FullMatch(text, *pattern);
+}
+
+void CheckNumber(const SchemaProps& schema, const Json& value, const Path& at) {
+  const double number = NumberOf(value);
+  const auto refuse = [&](std::string_view relation, double bound) {
+    at.Invalid(fmt::format("{} should be {} {}", ToText(value), relation, bound));
+  };
+  if (schema.has_maximum() &&
+      (schema.exclusive_maximum() ? number >= schema.maximum() : number > schema.maximum())) {
+    refuse(schema.exclusive_maximum() ? "less than" : "less than or equal to", schema.maximum());
+  }
+  if (schema.has_minimum() &&
+      (schema.exclusive_minimum() ? number <= schema.minimum() : number < schema.minimum())) {
+    refuse(schema.exclusive_minimum() ? "greater than" : "greater than or equal to",
+           schema.minimum());
+  }
+  if (schema.multiple_of() > 0 && std::abs(std::remainder(number / schema.multiple_of(), 1)) > 1e-9)
+    refuse("a multiple of", schema.multiple_of());
+  if (schema.format() == "int32" && (number < -0x1p31 || number >= 0x1p31))
+    at.Invalid(ToText(value) + " does not fit int32");
+}
+
+void CheckEnum(const SchemaProps& schema, const Json& value, const Path& at) {
+  const std::string text = ToText(value);
+  if (schema.enum_().empty() ||
+      std::ranges::find(schema.enum_(), text, &apiextensionsv1::JSON::raw) != schema.enum_().end())
+    return;
+  std::vector<std::string_view> choices;
+  for (const auto& choice : schema.enum_()) choices.push_back(choice.raw());
+  at.Report("FieldValueNotSupported", Concat("Unsupported value: ", Shortened(text, 300)),
+            "supported values: " + Join(choices, ", "));
+}
+
+void CheckCount(int64_t count, std::optional<int64_t> most, int64_t least, std::string_view noun,
+                const Path& at) {
+  if (most && count > *most)
+    at.Report("FieldValueTooMany", fmt::format("Too many: {}", count),
+              fmt::format("must have at most {} {}", *most, noun));
+  if (count < least) at.Invalid(count, fmt::format("should have at least {} {}", least, noun));
+}
+
+// What tells an item of a set or a map from the others.
+std::string IdentityOf(const SchemaProps& list, const Json& item) {
+  if (list.x_kubernetes_list_type() == "set") return ToText(item);
+  Json keys = Json::Object();
+  for (const std::string& key : list.x_kubernetes_list_map_keys()) keys.Slot(key) = item[key];
+  return ToText(keys);
+}
+
+}  // namespace
+
+ValueChecker::ValueChecker(const SchemaProps& root) { CompilePatterns(root); }
+
+void ValueChecker::CompilePatterns(const SchemaProps& schema) {
+  if (!schema.pattern().empty() && !patterns_.contains(schema.pattern()))
+    patterns_[schema.pattern()] = std::make_shared<RE2>(schema.pattern(), RE2::Quiet);
+  for (const auto& property : schema.properties()) CompilePatterns(property.value());
+  for (const auto* list : {&schema.all_of(), &schema.any_of(), &schema.one_of()}) {
+    for (const SchemaProps& each : *list) CompilePatterns(each);
+  }
+  if (schema.items().has_schema()) CompilePatterns(schema.items().schema());
+  if (schema.additional_properties().has_schema())
+    CompilePatterns(schema.additional_properties().schema());
+  if (schema.has_not_()) CompilePatterns(schema.not_());
+}
+
+void ValueChecker::Check(const SchemaProps& schema, const Json& value, const Json* old,
+                         const Path& at) const {
+  if ((old != nullptr && *old == value) || (value.is_null() && schema.nullable())) return;
+  if (!HasType(schema, TypeName(value))) {
+    return at.Report(
+        "FieldValueTypeInvalid", Concat("Invalid value: \"", TypeName(value), "\""),
+        "must be of type " + (schema.type().empty() ? "integer or string" : schema.type()));
+  }
+  CheckEnum(schema, value, at);
+  CheckJunctors(schema, value, at);
+  if (value.is_string()) CheckString(schema, value.text(), at);
+  if (value.is_integer() || value.is_real()) CheckNumber(schema, value, at);
+  if (value.is_array()) CheckList(schema, value, old, at);
+  if (value.is_object()) CheckObject(schema, value, old, at);
+}
+
+void ValueChecker::CheckString(const SchemaProps& schema, const std::string& text,
+                               const Path& at) const {
+  const int64_t characters = std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+  if (schema.has_max_length() && characters > schema.max_length())
+    return at.TooLong(schema.max_length());
+  if (characters < schema.min_length())
+    return at.Invalid(text, fmt::format("should be at least {} chars long", schema.min_length()));
+  if (!schema.pattern().empty() && !RE2::PartialMatch(text, *patterns_.at(schema.pattern())))
+    at.Invalid(text, Concat("should match '", schema.pattern(), "'"));
+  if (!HasFormat(schema.format(), text))
+    at.Report("FieldValueTypeInvalid", "Invalid value: " + Quoted(text),
+              "must be of type " + schema.format());
+}
+
+void ValueChecker::CheckList(const SchemaProps& schema, const Json& list, const Json* old,
+                             const Path& at) const {
+  const Json::Array& items = list.items();
+  CheckCount(std::ssize(items),
+             schema.has_max_items() ? std::optional(schema.max_items()) : std::nullopt,
+             schema.min_items(), "items", at);
+  const bool has_identities = IsOneOf(schema.x_kubernetes_list_type(), {"set", "map"});
+  StringMap<const Json*> old_items;
+  if (has_identities && old != nullptr) {
+    for (const Json& item : old->items()) old_items[IdentityOf(schema, item)] = &item;
+  }
+  StringSet seen;
+  for (int i = 0; i < std::ssize(items); ++i) {
+    const std::string identity = has_identities ? IdentityOf(schema, items[i]) : "";
+    if (has_identities && !seen.insert(identity).second) at[i].Duplicate(identity);
+    const auto before = old_items.find(identity);
+    Check(schema.items().schema(), items[i], before != old_items.end() ? before->second : nullptr,
+          at[i]);
+  }
+}
+
+void ValueChecker::CheckObject(const SchemaProps& schema, const Json& object, const Json* old,
+                               const Path& at) const {
+  CheckCount(std::ssize(object.members()),
+             schema.has_max_properties() ? std::optional(schema.max_properties()) : std::nullopt,
+             schema.min_properties(), "properties", at);
+  for (const std::string& key : schema.required()) {
+    if (object.Find(key) == nullptr) at[key].Required();
+  }
+  if (schema.x_kubernetes_embedded_resource()) {
+    for (const std::string_view key : {"apiVersion", "kind"}) at[key].Present(object[key].text());
+  }
+  for (const auto& [key, value] : object.members()) {
+    if (const SchemaProps* own = SchemaOfMember(schema, key))
+      Check(*own, value, old != nullptr ? old->Find(key) : nullptr, at[key]);
+  }
+}
+
+void ValueChecker::CheckJunctors(const SchemaProps& schema, const Json& value,
+                                 const Path& at) const {
+  const auto accepts = [&](const SchemaProps& option) {
+    std::vector<Cause> causes;
+    Check(option, value, nullptr, Path(causes));
+    return causes.empty();
+  };
+  for (const SchemaProps& each : schema.all_of()) Check(each, value, nullptr, at);
+  if (!schema.any_of().empty() && std::ranges::none_of(schema.any_of(), accepts))
+    at.Invalid("must validate at least one schema (anyOf)");
+  if (!schema.one_of().empty() && std::ranges::count_if(schema.one_of(), accepts) != 1)
+    at.Invalid("must validate one and only one schema (oneOf)");
+  if (schema.has_not_() && accepts(schema.not_())) at.Invalid("must not validate the schema (not)");
+}
+
+}  // namespace muster

@@ -1,0 +1,284 @@
+#include "store/custom/custom_resource.h"
+
+#include <mutex>
+
+#include "store/codec/json_text.h"
+#include "store/codec/protobuf.h"
+#include "store/custom/structure.h"
+#include "store/rules/conditions.h"
+#include "store/schema/proto/autoscaling_v1.pb.h"
+#include "store/schema/proto/internal.pb.h"
+
+namespace muster {
+namespace {
+
+using apiextensionsv1::CustomResourceDefinition;
+using internal::CustomObject;
+using Version = apiextensionsv1::CustomResourceDefinitionVersion;
+
+// All but the metadata.
+Json ContentOf(const CustomObject& object) {
+  Json content = object.content().empty() ? Json::Object()
+                                          : ParseJson(object.content()).value_or(Json::Object());
+  if (object.has_status())
+    content.Slot("status") = ParseJson(object.status().raw()).value_or(Json());
+  return content;
+}
+
+void SetContent(CustomObject& object, Json content) {
+  const Json status = content.Take("status");
+  status.is_null() ? object.clear_status() : object.mutable_status()->set_raw(ToText(status));
+  object.set_content(content.members().empty() ? "" : ToText(content));
+}
+
+// Returns the encoded object after `edit(content)`. Its metadata is not even parsed.
+template <typename Edit>
+std::string EditContent(std::string_view bytes, Edit edit) {
+  auto object = Parse<CustomObject>(WithField(bytes, MetadataView::kField, ""));
+  Json content = ContentOf(object);
+  edit(content);
+  SetContent(object, std::move(content));
+  return WithField(object.SerializeAsString(), MetadataView::kField, MetadataView(bytes).bytes());
+}
+
+Json ContentIn(std::string_view bytes) {
+  return ContentOf(Parse<CustomObject>(WithField(bytes, MetadataView::kField, "")));
+}
+
+Subresource ScaleSubresource(const apiextensionsv1::CustomResourceSubresourceScale& paths) {
+  const auto compile = [](const std::string& text) {
+    return JsonPath::Parse(text).value_or(JsonPath());
+  };
+  const auto view = [wanted = compile(paths.spec_replicas_path()),
+                     actual = compile(paths.status_replicas_path()),
+                     selector = compile(paths.label_selector_path())](const Object& object) {
+    const Json content = ContentIn(object.bytes);
+    const auto metadata = Parse<metav1::ObjectMeta>(object.metadata().bytes());
+    autoscalingv1::Scale scale;
+    scale.mutable_metadata()->set_name(metadata.name());
+    scale.mutable_metadata()->set_namespace_(metadata.namespace_());
+    scale.mutable_metadata()->set_uid(metadata.uid());
+    *scale.mutable_metadata()->mutable_creation_timestamp() = metadata.creation_timestamp();
+    scale.mutable_spec()->set_replicas(static_cast<int32_t>(wanted.First(content).integer()));
+    scale.mutable_status()->set_replicas(static_cast<int32_t>(actual.First(content).integer()));
+    scale.mutable_status()->set_selector(selector.First(content).text());
+    return scale.SerializeAsString();
+  };
+  const auto merge = [keys = compile(paths.spec_replicas_path()).Keys()](
+                         const Object& old, std::string_view sent, Context& /*context*/) {
+    return EditContent(old.bytes, [&](Json& content) {
+      Json* replicas = &content;
+      for (const std::string& key : keys) replicas = &replicas->Slot(key);
+      *replicas = Parse<autoscalingv1::Scale>(sent).spec().replicas();
+    });
+  };
+  return {.name = "scale",
+          .merge = merge,
+          .type = &TypeOf<autoscalingv1::Scale>(),
+          .api_version = "autoscaling/v1",
+          .view = view};
+}
+
+// An object is stored with the version and definition under which it was written. Read under any
+// other, it is first brought into the shape of that one's schema.
+Traits TraitsOf(const Version& version, const std::string& origin) {
+  const SchemaProps& schema = version.schema().open_api_v3_schema();
+  Traits traits{.has_generation = true, .needs_version_to_update = true};
+  if (version.subresources().has_scale())
+    traits.subresources.push_back(ScaleSubresource(version.subresources().scale()));
+  traits.prune = [&schema](std::string_view bytes, std::vector<std::string>& complaints) {
+    return EditContent(bytes,
+                       [&](Json& content) { PruneUnknown(schema, true, content, complaints); });
+  };
+  traits.to_stored = [origin](std::string_view bytes) {
+    return WithField(bytes, CustomObject::kOriginFieldNumber, origin);
+  };
+  traits.from_stored = [&schema, origin](std::string_view stored) {
+    std::string bytes = WithField(stored, CustomObject::kOriginFieldNumber, "");
+    if (BytesAt(stored, {CustomObject::kOriginFieldNumber}) == origin) return bytes;
+    return EditContent(bytes, [&](Json& content) {
+      std::vector<std::string> ignored;
+      PruneUnknown(schema, true, content, ignored);
+      FillDefaults(schema, content);
+    });
+  };
+  return traits;
+}
+
+class ForCustomObjects final : public KindRules<CustomObject> {
+ public:
+  ForCustomObjects(const Resource& resource, const Version& version, const std::string& origin)
+      : KindRules(TraitsOf(version, origin)),
+        resource_(resource),
+        version_(version),
+        schema_(version.schema().open_api_v3_schema()),
+        checker_(schema_) {}
+
+ private:
+  void Default(CustomObject& object) const override {
+    Json content = ContentOf(object);
+    FillDefaults(schema_, content);
+    SetContent(object, std::move(content));
+  }
+
+  absl::Status Admit(CustomObject& object, const CustomObject* old,
+                     Context& context) const override {
+    if (old != nullptr) return absl::OkStatus();
+    const ObjectPtr& definition = context.Get({kDefinitions, "", resource_.storage_name});
+    if (definition != nullptr && !definition->metadata().is_terminating()) return absl::OkStatus();
+    return Forbidden(resource_.About(object.metadata().name()),
+                     "create not allowed while custom resource definition is terminating");
+  }
+
+  void Validate(const CustomObject& object, const CustomObject* old, const Context& /*context*/,
+                const Path& at) const override {
+    const Json whole = Whole(object);
+    const Json before = old != nullptr ? Whole(*old) : Json();
+    checker_.Check(schema_, whole, old != nullptr ? &before : nullptr, at);
+    if (!version_.subresources().has_scale()) return;
+    const std::string& path = version_.subresources().scale().spec_replicas_path();
+    at[path].Between(JsonPath::Parse(path).value_or(JsonPath()).First(whole).integer(), 0,
+                     std::numeric_limits<int32_t>::max());
+  }
+
+  // With all that a schema can say anything about.
+  Json Whole(const CustomObject& object) const {
+    Json whole = ContentOf(object);
+    whole.Slot("apiVersion") = resource_.api_version;
+    whole.Slot("kind") = resource_.type->name;
+    whole.Slot("metadata").Slot("name") = object.metadata().name();
+    if (!object.metadata().generate_name().empty())
+      whole.Slot("metadata").Slot("generateName") = object.metadata().generate_name();
+    return whole;
+  }
+
+  const Resource& resource_;
+  const Version& version_;
+  const SchemaProps& schema_;
+  ValueChecker checker_;
+};
+
+CustomFacts FactsOf(const CustomResourceDefinition& definition, const Version& version) {
+  const auto& names = definition.status().accepted_names();
+  CustomFacts facts{.singular = names.singular(), .list_kind = names.list_kind()};
+  if (version.deprecated()) {
+    facts.deprecation_warning = version.has_deprecation_warning()
+                                    ? version.deprecation_warning()
+                                    : Concat(definition.spec().group(), "/", version.name(), " ",
+                                             names.kind(), " is deprecated");
+  }
+  for (const auto& column : version.additional_printer_columns()) {
+    facts.columns.push_back({column.name(), column.type(), column.format(), column.description(),
+                             column.priority(), JsonPath::Parse(column.json_path())});
+  }
+  if (facts.columns.empty())
+    facts.columns.push_back(
+        {.name = "Age", .type = "date", .path = JsonPath::Parse(".metadata.creationTimestamp")});
+  facts.schema = [&version] {
+    return ToTree(TypeOf<SchemaProps>(), version.schema().open_api_v3_schema().SerializeAsString());
+  };
+  return facts;
+}
+
+// One version's Resource, and all that it points to.
+struct Compiled {
+  std::shared_ptr<const CustomResourceDefinition> definition;
+  std::string api_version;
+  Type type = TypeOf<CustomObject>();
+  std::deque<Type> layout;
+  CustomFacts facts;
+  std::optional<ForCustomObjects> rules;
+  Resource resource;
+};
+
+ResourcePtr Compile(const std::shared_ptr<const CustomResourceDefinition>& definition,
+                    const Version& version) {
+  const auto compiled = std::make_shared<Compiled>();
+  const auto& spec = definition->spec();
+  const auto& names = definition->status().accepted_names();
+  compiled->definition = definition;
+  compiled->api_version = Concat(spec.group(), "/", version.name());
+  compiled->type.name = names.kind();
+  compiled->type.layout = &CompileLayout(version.schema().open_api_v3_schema(), compiled->layout);
+  compiled->facts = FactsOf(*definition, version);
+  CustomObject::Origin origin;
+  origin.set_api_version(compiled->api_version);
+  origin.set_kind(names.kind());
+  origin.set_definition_generation(definition->metadata().generation());
+  const Rules& rules =
+      compiled->rules.emplace(compiled->resource, version, origin.SerializeAsString());
+
+  Resource& resource = compiled->resource = {
+      .api_version = compiled->api_version,
+      .group = spec.group(),
+      .version = version.name(),
+      .plural = names.plural(),
+      .storage_name = definition->metadata().name(),
+      .is_namespaced = spec.scope() == "Namespaced",
+      .short_names = {names.short_names().begin(), names.short_names().end()},
+      .categories = {names.categories().begin(), names.categories().end()},
+      .type = &compiled->type,
+      .rules = &rules,
+      .status = version.subresources().has_status() ? compiled->type.Find("status") : nullptr,
+      .custom = &compiled->facts,
+      .owner = compiled,
+  };
+  resource.Complete();
+  for (const auto& field : version.selectable_fields()) {
+    resource.selectable.push_back(
+        {std::string_view(field.json_path()).substr(1),
+         [path = JsonPath::Parse(field.json_path()).value_or(JsonPath())](std::string_view object) {
+           const Json content = ContentIn(object);
+           const Json& value = path.First(content);
+           return value.is_string() || value.is_null() ? value.text() : ToText(value);
+         }});
+  }
+  return resource.Share();
+}
+
+}  // namespace
+
+std::vector<ResourcePtr> ResourcesDefinedBy(const ObjectPtr& definition) {
+  struct Entry {
+    std::weak_ptr<const Object> definition;
+    std::vector<ResourcePtr> resources;
+  };
+  static std::mutex mutex;
+  static absl::flat_hash_map<const Object*, Entry> cache;
+  const std::scoped_lock lock(mutex);
+  if (const auto at = cache.find(definition.get());
+      at != cache.end() && !at->second.definition.expired())
+    return at->second.resources;
+
+  absl::erase_if(cache, [](const auto& entry) { return entry.second.definition.expired(); });
+  const auto parsed = std::make_shared<const CustomResourceDefinition>(
+      Parse<CustomResourceDefinition>(definition->bytes));
+  Entry& entry = cache[definition.get()] = {definition};
+  for (const Version& version : parsed->spec().versions()) {
+    if (version.served() && IsTrue(parsed->status().conditions(), "Established"))
+      entry.resources.push_back(Compile(parsed, version));
+  }
+  return entry.resources;
+}
+
+ResourcePtr SchemalessResourceOf(const Object& object) {
+  const Key key = Key::Parse(object.key);
+  const auto origin =
+      Parse<CustomObject::Origin>(BytesAt(object.bytes, {CustomObject::kOriginFieldNumber}));
+  const auto definition = std::make_shared<CustomResourceDefinition>();
+  definition->mutable_metadata()->set_name(std::string(key.resource));
+  definition->mutable_metadata()->set_generation(origin.definition_generation());
+  definition->mutable_status()->mutable_accepted_names()->set_plural(
+      std::string(Cut(key.resource, '.').first));
+  definition->mutable_status()->mutable_accepted_names()->set_kind(origin.kind());
+  auto& spec = *definition->mutable_spec();
+  spec.set_group(std::string(Cut(key.resource, '.').second));
+  spec.set_scope(key.namespace_name.empty() ? "Cluster" : "Namespaced");
+  Version& version = *spec.add_versions();
+  version.set_name(std::string(Cut(origin.api_version(), '/').second));
+  version.mutable_schema()->mutable_open_api_v3_schema()->set_x_kubernetes_preserve_unknown_fields(
+      true);
+  return Compile(definition, version);
+}
+
+}  // namespace muster

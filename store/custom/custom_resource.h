@@ -1,0 +1,41 @@
+// The resources that CustomResourceDefinitions add. All of this is thread-safe.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/rules/catalog.h"
+#include "store/value/json_path.h"
+
+namespace muster {
+
+inline constexpr std::string_view kDefinitions = "customresourcedefinitions.apiextensions.k8s.io";
+inline constexpr std::string_view kCleanupFinalizer = "customresourcecleanup.apiextensions.k8s.io";
+
+// What a definition says of one version, beyond what every Resource has.
+struct CustomFacts {
+  struct Column {
+    std::string name;
+    std::string type;
+    std::string format;
+    std::string description;
+    int32_t priority = 0;
+    std::optional<JsonPath> path;  // None if it has syntax that Muster does not read.
+  };
+
+  std::string singular;
+  std::string list_kind;
+  std::string deprecation_warning;
+  std::vector<Column> columns;
+  std::function<Json()> schema;  // As OpenAPI v3.
+};
+
+// The served versions of a definition; none until it is established. They are compiled once.
+std::vector<ResourcePtr> ResourcesDefinedBy(const ObjectPtr& definition);
+
+// A resource made from a stored custom object alone, with no schema. It serves to show the object
+// when its definition may be gone, and to edit its metadata.
+ResourcePtr SchemalessResourceOf(const Object& object);
+
+}  // namespace muster
