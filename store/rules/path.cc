@@ -70,6 +70,13 @@ bool Path::Between(int64_t value, int64_t least, int64_t most) const {
   return false;
 }
 
+bool Path::FewEnough(int64_t count, int64_t most) const {
+  if (count <= most) return true;
+  Report("FieldValueTooMany", fmt::format("Too many: {}", count),
+         fmt::format("must have at most {} items", most));
+  return false;
+}
+
 bool Path::Immutable(bool is_unchanged) const {
   if (!is_unchanged) Invalid("field is immutable");
   return is_unchanged;

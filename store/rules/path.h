@@ -51,12 +51,26 @@ class Path {
   bool AtLeast(int64_t value, int64_t least) const;
   bool Between(int64_t value, int64_t least, int64_t most) const;
   bool Port(int64_t value) const { return Between(value, 1, 65535); }
+  bool Protocol(std::string_view value) const { return OneOf(value, {"SCTP", "TCP", "UDP"}); }
+  bool FewEnough(int64_t count, int64_t most) const;
   bool Immutable(bool is_unchanged) const;
+
+  // Adds `value` to the set `seen`, which must not have it yet.
+  template <typename Set>
+  bool Unique(Set& seen, std::string_view value) const {
+    const bool is_new = seen.emplace(value).second;
+    if (!is_new) Duplicate(value);
+    return is_new;
+  }
 
   // Calls `check(item, path)` for each item of a list.
   template <typename List, typename Check>
   void Each(const List& list, Check check) const {
     for (int i = 0; i < list.size(); ++i) check(list[i], (*this)[i]);
+  }
+
+  void EachMatches(NameCheck check, const auto& list) const {
+    for (int i = 0; i < list.size(); ++i) (*this)[i].Matches(check, list[i]);
   }
 
   std::string ToString() const;

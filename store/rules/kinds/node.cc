@@ -68,6 +68,9 @@ class ForNodes final : public KindRules<Node> {
     at["spec.podCIDRs"].Each(spec.pod_cidrs(), [](const auto& cidr, const Path& here) {
       here.Matches(CheckCidr, cidr);
     });
+    if (spec.pod_cidrs_size() > 2 ||
+        (spec.pod_cidrs_size() == 2 && Has(spec.pod_cidrs(0), ":") == Has(spec.pod_cidrs(1), ":")))
+      at["spec.podCIDRs"].Invalid("may specify no more than one CIDR for each IP family");
     if (old == nullptr) return;
     if (!old->spec().pod_cidrs().empty() &&
         !std::ranges::equal(spec.pod_cidrs(), old->spec().pod_cidrs())) {

@@ -4,6 +4,7 @@
 #include "store/base/text.h"
 #include "store/rules/kinds.h"
 #include "store/rules/metadata.h"
+#include "store/value/subnet.h"
 
 namespace muster {
 namespace {
@@ -24,7 +25,9 @@ void ValidatePorts(const ServiceSpec& spec, const Path& at) {
         here["name"].PresentAndMatches(CheckDnsLabel, port.name()))
       require_unique("name", port.name(), here["name"]);
     here["port"].Port(port.port());
-    here["protocol"].OneOf(port.protocol(), {"SCTP", "TCP", "UDP"});
+    here["protocol"].Protocol(port.protocol());
+    if (port.has_app_protocol())
+      here["appProtocol"].Matches(CheckQualifiedName, port.app_protocol());
     port.target_port().type() == 0
         ? here["targetPort"].Port(port.target_port().int_val())
         : here["targetPort"].Matches(CheckPortName, port.target_port().str_val());
@@ -38,14 +41,15 @@ void ValidatePorts(const ServiceSpec& spec, const Path& at) {
 }
 
 void ValidateAddresses(const ServiceSpec& spec, const Service* old, const Path& at) {
-  at["externalIPs"].Each(spec.external_ips(),
-                         [](const auto& ip, const Path& here) { here.Matches(CheckIp, ip); });
+  at["externalIPs"].EachMatches(CheckRoutableIp, spec.external_ips());
   if (spec.type() == "ExternalName") {
     std::string_view name = spec.external_name();
     if (name.ends_with('.')) name.remove_suffix(1);
     at["externalName"].PresentAndMatches(CheckDnsSubdomain, name);
-    if (!spec.cluster_ips().empty())
-      at["clusterIPs"].Forbidden("may not be set for ExternalName services");
+    constexpr std::string_view kWhy = "may not be set for ExternalName services";
+    if (!spec.cluster_ips().empty()) at["clusterIPs"].Forbidden(kWhy);
+    if (!spec.ip_families().empty()) at["ipFamilies"].Forbidden(kWhy);
+    if (spec.has_ip_family_policy()) at["ipFamilyPolicy"].Forbidden(kWhy);
     return;
   }
   if (spec.cluster_ips_size() != 1 || spec.cluster_ips(0) != spec.cluster_ip())
@@ -63,6 +67,40 @@ void ValidateAddresses(const ServiceSpec& spec, const Service* old, const Path& 
     at["ipFamilyPolicy"].Invalid(spec.ip_family_policy(),
                                  "this cluster is not configured for dual-stack services");
   }
+}
+
+void ValidateBalancer(const ServiceSpec& spec, const Service* old, const Path& at) {
+  const Path ranges_at = at["LoadBalancerSourceRanges"];  // As Kubernetes spells it in errors.
+  if (spec.type() != "LoadBalancer") {
+    constexpr std::string_view kWhy = "may only be used when `type` is 'LoadBalancer'";
+    if (!spec.load_balancer_source_ranges().empty()) ranges_at.Forbidden(kWhy);
+    if (spec.has_load_balancer_class()) at["loadBalancerClass"].Forbidden(kWhy);
+    if (spec.has_allocate_load_balancer_node_ports())
+      at["allocateLoadBalancerNodePorts"].Forbidden(kWhy);
+    return;
+  }
+  ranges_at.Each(spec.load_balancer_source_ranges(),
+                 [](const auto& cidr, const Path& here) { here.Matches(CheckCidr, Trim(cidr)); });
+  if (spec.has_load_balancer_class())
+    at["loadBalancerClass"].Matches(CheckQualifiedName, spec.load_balancer_class());
+  if (old != nullptr && old->spec().type() == "LoadBalancer")
+    at["loadBalancerClass"].Immutable(spec.load_balancer_class() ==
+                                      old->spec().load_balancer_class());
+}
+
+void ValidateIngress(const Service& service, const Path& at) {
+  const auto& points = service.status().load_balancer().ingress();
+  if (!points.empty() && service.spec().type() != "LoadBalancer")
+    return at.Forbidden("may only be used when `spec.type` is 'LoadBalancer'");
+  at.Each(points, [](const corev1::LoadBalancerIngress& point, const Path& here) {
+    here["ip"].EmptyOrMatches(CheckIp, point.ip());
+    here["hostname"].EmptyOrMatches(CheckDnsSubdomain, point.hostname());
+    if (!point.ip().empty()) {
+      here["ipMode"].OneOf(point.ip_mode(), {"Proxy", "VIP"});
+    } else if (point.has_ip_mode()) {
+      here["ipMode"].Forbidden("may not be specified when `ip` is not set");
+    }
+  });
 }
 
 class ForServices final : public KindRules<Service> {
@@ -89,20 +127,27 @@ class ForServices final : public KindRules<Service> {
         port.mutable_target_port()->set_int_val(port.port());
       }
     }
-    if (UsesNodePorts(spec) || (spec.type() == "ClusterIP" && !spec.external_ips().empty()))
-      Fill(spec.mutable_external_traffic_policy(), "Cluster");
+    if (IsExternal(spec)) Fill(spec.mutable_external_traffic_policy(), "Cluster");
     spec.type() == "ExternalName" ? spec.clear_internal_traffic_policy()
                                   : Fill(spec.mutable_internal_traffic_policy(), "Cluster");
-    if (spec.type() == "LoadBalancer" && !spec.has_allocate_load_balancer_node_ports())
+    if (spec.type() != "LoadBalancer") return;
+    if (!spec.has_allocate_load_balancer_node_ports())
       spec.set_allocate_load_balancer_node_ports(true);
+    for (auto& point : *service.mutable_status()->mutable_load_balancer()->mutable_ingress()) {
+      if (!point.ip().empty()) Fill(point.mutable_ip_mode(), "VIP");
+    }
   }
 
   absl::Status Admit(Service& service, const Service* old, Context& context) const override {
+    if (old != nullptr && old->spec().type() != service.spec().type())
+      service.mutable_status()->clear_load_balancer();
     return AllocateAddresses(service, old, context);
   }
 
-  void Validate(const Service& service, const Service* old, const Context& /*context*/,
+  void Validate(const Service& service, const Service* old, const Context& context,
                 const Path& root) const override {
+    if (context.subresource() == "status")
+      return ValidateIngress(service, root["status.loadBalancer.ingress"]);
     const ServiceSpec& spec = service.spec();
     const Path at = root["spec"];
     at["type"].OneOf(spec.type(), {"ClusterIP", "ExternalName", "LoadBalancer", "NodePort"});
@@ -110,8 +155,15 @@ class ForServices final : public KindRules<Service> {
     if (spec.has_session_affinity_config())
       at["sessionAffinityConfig.clientIP.timeoutSeconds"].Between(
           spec.session_affinity_config().client_ip().timeout_seconds(), 1, 86400);
-    if (!spec.external_traffic_policy().empty())
+    if (IsExternal(spec)) {
       at["externalTrafficPolicy"].OneOf(spec.external_traffic_policy(), {"Cluster", "Local"});
+    } else if (!spec.external_traffic_policy().empty()) {
+      at["externalTrafficPolicy"].Invalid(spec.external_traffic_policy(),
+                                          "may only be set for externally-accessible services");
+    }
+    if (spec.has_traffic_distribution())
+      at["trafficDistribution"].OneOf(spec.traffic_distribution(),
+                                      {"PreferClose", "PreferSameZone", "PreferSameNode"});
     if (spec.has_internal_traffic_policy())
       at["internalTrafficPolicy"].OneOf(spec.internal_traffic_policy(), {"Cluster", "Local"});
     if (spec.health_check_node_port() != 0 && !NeedsHealthCheckPort(spec)) {
@@ -122,6 +174,7 @@ class ForServices final : public KindRules<Service> {
     ValidateLabels(spec.selector(), at["selector"]);
     ValidatePorts(spec, at["ports"]);
     ValidateAddresses(spec, old, at);
+    ValidateBalancer(spec, old, at);
   }
 };
 

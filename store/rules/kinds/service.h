@@ -9,6 +9,10 @@ inline bool UsesNodePorts(const corev1::ServiceSpec& spec) {
   return spec.type() == "NodePort" || spec.type() == "LoadBalancer";
 }
 
+inline bool IsExternal(const corev1::ServiceSpec& spec) {
+  return UsesNodePorts(spec) || (spec.type() == "ClusterIP" && !spec.external_ips().empty());
+}
+
 inline bool NeedsHealthCheckPort(const corev1::ServiceSpec& spec) {
   return spec.type() == "LoadBalancer" && spec.external_traffic_policy() == "Local";
 }

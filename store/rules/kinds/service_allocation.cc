@@ -123,9 +123,12 @@ void Inherit(corev1::ServiceSpec& spec, const corev1::ServiceSpec& old) {
   } else if (spec.health_check_node_port() == old.health_check_node_port()) {
     spec.clear_health_check_node_port();
   }
-  if (old.type() == "LoadBalancer" && spec.type() != "LoadBalancer")
+  if (old.type() == "LoadBalancer" && spec.type() != "LoadBalancer") {
     spec.clear_allocate_load_balancer_node_ports();
-  if (UsesNodePorts(old) && !UsesNodePorts(spec) && spec.external_ips().empty())
+    if (spec.load_balancer_class() == old.load_balancer_class()) spec.clear_load_balancer_class();
+  }
+  if (IsExternal(old) && !IsExternal(spec) &&
+      spec.external_traffic_policy() == old.external_traffic_policy())
     spec.clear_external_traffic_policy();
 }
 

@@ -1,5 +1,8 @@
+#include <absl/strings/ascii.h>
+
 #include "store/base/text.h"
 #include "store/rules/pod/pod.h"
+#include "store/rules/pod/validate_parts.h"
 #include "store/rules/resource_list.h"
 
 namespace muster {
@@ -9,6 +12,13 @@ enum class Role : uint8_t { kMain, kInit, kEphemeral };
 
 void ValidatePortReference(const util::IntOrString& port, const Path& at) {
   port.type() == 0 ? at.Port(port.int_val()) : at.Matches(CheckPortName, port.str_val());
+}
+
+std::string_view CheckHeaderName(std::string_view name) {
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
+  return !name.empty() && std::ranges::all_of(name, is_plain)
+             ? ""
+             : "must consist of letters, digits and '-'";
 }
 
 // `last_kind` names the one kind of handler that probes and hooks do not share, if it is set.
@@ -24,6 +34,8 @@ void ValidateHandler(const Handler& handler, std::string_view last_kind, const P
   if (is_first(handler.has_http_get(), "httpGet")) {
     ValidatePortReference(handler.http_get().port(), at["httpGet.port"]);
     at["httpGet.scheme"].OneOf(handler.http_get().scheme(), {"HTTP", "HTTPS"});
+    for (const auto& header : handler.http_get().http_headers())
+      at["httpGet.httpHeaders"].Matches(CheckHeaderName, header.name());
   }
   if (is_first(handler.has_tcp_socket(), "tcpSocket"))
     ValidatePortReference(handler.tcp_socket().port(), at["tcpSocket.port"]);
@@ -47,11 +59,13 @@ void ValidateProbe(const corev1::Probe& probe, bool is_readiness, const Path& at
     at["terminationGracePeriodSeconds"].Invalid("must not be set for readinessProbes");
 }
 
-void ValidateHook(const corev1::LifecycleHandler& hook, const Path& at) {
+void ValidateHook(const corev1::LifecycleHandler& hook, int64_t grace_seconds, const Path& at) {
+  if (hook.has_sleep()) at["sleep"].Between(hook.sleep().seconds(), 0, grace_seconds);
   ValidateHandler(hook, hook.has_sleep() ? "sleep" : "", at);
 }
 
-void ValidateProbesAndHooks(const corev1::Container& container, bool are_allowed, const Path& at) {
+void ValidateProbesAndHooks(const corev1::Container& container, bool are_allowed,
+                            int64_t grace_seconds, const Path& at) {
   const auto is_usable = [&](bool is_set, std::string_view name) {
     if (is_set && !are_allowed) at[name].Forbidden("may be set only for containers and sidecars");
     return is_set && are_allowed;
@@ -64,15 +78,26 @@ void ValidateProbesAndHooks(const corev1::Container& container, bool are_allowed
     ValidateProbe(container.startup_probe(), false, at["startupProbe"]);
   if (!is_usable(container.has_lifecycle(), "lifecycle")) return;
   if (container.lifecycle().has_post_start())
-    ValidateHook(container.lifecycle().post_start(), at["lifecycle.postStart"]);
+    ValidateHook(container.lifecycle().post_start(), grace_seconds, at["lifecycle.postStart"]);
   if (container.lifecycle().has_pre_stop())
-    ValidateHook(container.lifecycle().pre_stop(), at["lifecycle.preStop"]);
+    ValidateHook(container.lifecycle().pre_stop(), grace_seconds, at["lifecycle.preStop"]);
 }
 
 template <typename KeySelector>
 void ValidateKeySelector(const KeySelector& selector, const Path& at) {
   at["name"].Matches(CheckDnsSubdomain, selector.reference().name());
   at["key"].PresentAndMatches(CheckDataKey, selector.key());
+}
+
+void ValidateDivisor(const corev1::ResourceFieldSelector& selector, const Path& at) {
+  const Quantity divisor = Quantity::Of(selector.divisor().text());
+  const std::string text = divisor.ToString();
+  const bool is_unit = selector.resource().ends_with(".cpu")
+                           ? IsOneOf(text, {"1m", "1"})
+                           : IsOneOf(text, {"1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi",
+                                            "1Gi", "1Ti", "1Pi", "1Ei"});
+  if (divisor.sign() != 0 && !is_unit)
+    at.Invalid(text, "must be one of the resource's units, such as 1m for cpu or 1Mi for memory");
 }
 
 void ValidateVariable(const corev1::EnvVar& variable, const Path& at) {
@@ -88,6 +113,7 @@ void ValidateVariable(const corev1::EnvVar& variable, const Path& at) {
                            from["fieldRef"]);
   }
   if (source.has_resource_field_ref()) {
+    ValidateDivisor(source.resource_field_ref(), from["resourceFieldRef.divisor"]);
     const std::string& resource = source.resource_field_ref().resource();
     if (!resource.starts_with("limits.hugepages-") &&
         !resource.starts_with("requests.hugepages-")) {
@@ -148,7 +174,10 @@ class ContainerChecks {
     } else if (container.has_restart_policy()) {
       at["restartPolicy"].Forbidden("may not be set for non-init containers");
     }
-    at["resizePolicy"].Each(container.resize_policy(), [](const auto& policy, const Path& here) {
+    at["resizePolicy"].Each(container.resize_policy(), [&](const auto& policy, const Path& here) {
+      if (spec_.restart_policy() == "Never" && policy.restart_policy() == "RestartContainer")
+        at["resizePolicy"].Invalid(policy.restart_policy(),
+                                   "must be 'NotRequired' when `restartPolicy` is 'Never'");
       here["resourceName"].PresentAndOneOf(policy.resource_name(), {kCpu, kMemory});
       here["restartPolicy"].PresentAndOneOf(policy.restart_policy(),
                                             {"NotRequired", "RestartContainer"});
@@ -158,7 +187,8 @@ class ContainerChecks {
     ValidateEnvironment(container, at);
     ValidateMounts(container, at);
     ValidateRequirements(container.resources(), at["resources"]);
-    ValidateProbesAndHooks(container, role == Role::kMain || IsSidecar(container), at);
+    ValidateProbesAndHooks(container, role == Role::kMain || IsSidecar(container),
+                           spec_.termination_grace_period_seconds(), at);
     if (container.has_security_context())
       ValidateSecurity(container.security_context(), at["securityContext"]);
   }
@@ -183,7 +213,7 @@ class ContainerChecks {
         here["name"].Duplicate(port.name());
       port.container_port() == 0 ? here["containerPort"].Required()
                                  : void(here["containerPort"].Port(port.container_port()));
-      here["protocol"].OneOf(port.protocol(), {"SCTP", "TCP", "UDP"});
+      here["protocol"].Protocol(port.protocol());
       if (port.host_port() == 0) return;
       here["hostPort"].Port(port.host_port());
       const std::string address =
@@ -212,6 +242,11 @@ class ContainerChecks {
       if (!mount.sub_path().empty() && !mount.sub_path_expr().empty())
         here["subPathExpr"].Invalid(mount.sub_path_expr(),
                                     "subPathExpr and subPath are mutually exclusive");
+      if (mount.has_recursive_read_only() && mount.recursive_read_only() != "Disabled" &&
+          mounts["recursiveReadOnly"].OneOf(mount.recursive_read_only(),
+                                            {"Disabled", "Enabled", "IfPossible"}) &&
+          (!mount.read_only() || !IsOneOf(mount.mount_propagation(), {"", "None"})))
+        mounts["recursiveReadOnly"].Forbidden("needs `readOnly`, and no mount propagation");
       if (mount.has_mount_propagation())
         mounts["mountPropagation"].OneOf(mount.mount_propagation(),
                                          {"Bidirectional", "HostToContainer", "None"});
@@ -232,6 +267,11 @@ class ContainerChecks {
       at["privileged"].Forbidden("disallowed by cluster policy");
     at["runAsUser"].Between(security.run_as_user(), 0, std::numeric_limits<int32_t>::max());
     at["runAsGroup"].Between(security.run_as_group(), 0, std::numeric_limits<int32_t>::max());
+    ValidateProfiles(security, at);
+    if (security.has_proc_mount())
+      at["procMount"].OneOf(security.proc_mount(), {"Default", "Unmasked"});
+    if (security.proc_mount() == "Unmasked" && (!spec_.has_host_users() || spec_.host_users()))
+      at["procMount"].Invalid(security.proc_mount(), "`hostUsers` must be false to use `Unmasked`");
     const bool can_escalate =
         security.privileged() || Contains(security.capabilities().add(), "CAP_SYS_ADMIN");
     if (can_escalate && security.has_allow_privilege_escalation() &&

@@ -1,6 +1,7 @@
 #include "store/base/text.h"
 #include "store/rules/metadata.h"
 #include "store/rules/pod/pod.h"
+#include "store/rules/pod/validate_parts.h"
 
 namespace muster {
 namespace {
@@ -61,13 +62,9 @@ void ValidateNodeTerm(const corev1::NodeSelectorTerm& term, const Path& at) {
 }
 
 void ValidateNodeAffinity(const corev1::NodeAffinity& affinity, const Path& at) {
-  if (affinity.has_required_during_scheduling_ignored_during_execution()) {
-    const auto& terms =
-        affinity.required_during_scheduling_ignored_during_execution().node_selector_terms();
-    if (terms.empty())
-      at[kRequired]["nodeSelectorTerms"].Required("must have at least one node selector term");
-    at[kRequired]["nodeSelectorTerms"].Each(terms, ValidateNodeTerm);
-  }
+  if (affinity.has_required_during_scheduling_ignored_during_execution())
+    ValidateNodeTerms(affinity.required_during_scheduling_ignored_during_execution(),
+                      at[kRequired]);
   at[kPreferred].Each(affinity.preferred_during_scheduling_ignored_during_execution(),
                       [](const auto& term, const Path& here) {
                         here["weight"].Between(term.weight(), 1, 100);
@@ -117,6 +114,12 @@ void ValidateSpread(const Repeated<corev1::TopologySpreadConstraint>& constraint
 }
 
 }  // namespace
+
+void ValidateNodeTerms(const corev1::NodeSelector& selector, const Path& at) {
+  if (selector.node_selector_terms().empty())
+    at["nodeSelectorTerms"].Required("must have at least one node selector term");
+  at["nodeSelectorTerms"].Each(selector.node_selector_terms(), ValidateNodeTerm);
+}
 
 void ValidatePlacement(const corev1::PodSpec& spec, const Path& at) {
   at["nodeName"].EmptyOrMatches(CheckDnsSubdomain, spec.node_name());

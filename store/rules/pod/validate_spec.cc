@@ -1,11 +1,28 @@
 #include "store/base/text.h"
 #include "store/rules/metadata.h"
 #include "store/rules/pod/pod.h"
+#include "store/rules/pod/validate_parts.h"
 
 namespace muster {
 namespace {
 
 constexpr int64_t kLargestInt32 = std::numeric_limits<int32_t>::max();
+
+// Search domains may also hold '_' and end with a dot.
+std::string_view CheckSearchDomain(std::string_view text) {
+  if (text == ".") return {};
+  if (text.ends_with('.')) text.remove_suffix(1);
+  std::string plain(text);
+  std::ranges::replace(plain, '_', 'a');
+  return CheckDnsSubdomain(plain);
+}
+
+std::string_view CheckSysctlName(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace(plain, '_', '-');
+  std::ranges::replace(plain, '/', '.');
+  return CheckDnsSubdomain(plain).empty() ? "" : "must be lowercase words, joined by '.' or '/'";
+}
 
 void ValidateNetwork(const corev1::PodSpec& spec, const Path& at) {
   at["hostname"].EmptyOrMatches(CheckDnsLabel, spec.hostname());
@@ -21,6 +38,9 @@ void ValidateNetwork(const corev1::PodSpec& spec, const Path& at) {
   at["dnsConfig.nameservers"].Each(
       spec.dns_config().nameservers(),
       [](const auto& ip, const Path& here) { here.Matches(CheckIp, ip); });
+  if (spec.dns_config().searches_size() > 32)
+    at["dnsConfig.searches"].Invalid("must not have more than 32 search paths");
+  at["dnsConfig.searches"].EachMatches(CheckSearchDomain, spec.dns_config().searches());
   at["dnsConfig.options"].Each(
       spec.dns_config().options(),
       [](const auto& option, const Path& here) { here.Present(option.name()); });
@@ -42,9 +62,50 @@ void ValidateSecurity(const corev1::PodSecurityContext& security, const Path& at
   if (security.has_fs_group_change_policy())
     at["fsGroupChangePolicy"].OneOf(security.fs_group_change_policy(),
                                     {"Always", "OnRootMismatch"});
-  if (security.has_seccomp_profile())
-    at["seccompProfile.type"].PresentAndOneOf(security.seccomp_profile().type(),
-                                              {"Localhost", "RuntimeDefault", "Unconfined"});
+  if (security.has_supplemental_groups_policy())
+    at["supplementalGroupsPolicy"].OneOf(security.supplemental_groups_policy(),
+                                         {"Merge", "Strict"});
+  if (security.has_se_linux_change_policy())
+    at["seLinuxChangePolicy"].OneOf(security.se_linux_change_policy(),
+                                    {"MountOption", "Recursive"});
+  ValidateProfiles(security, at);
+  ViewSet names;
+  at["sysctls"].Each(security.sysctls(), [&](const corev1::Sysctl& sysctl, const Path& here) {
+    if (here["name"].PresentAndMatches(CheckSysctlName, sysctl.name()))
+      here["name"].Unique(names, sysctl.name());
+  });
+}
+
+void ValidateUserNamespace(const corev1::PodSpec& spec, const Path& at) {
+  if (!spec.has_host_users() || spec.host_users()) return;
+  constexpr std::string_view kWhy = "when `hostUsers` is false";
+  if (spec.host_network()) at["hostNetwork"].Forbidden(kWhy);
+  if (spec.host_pid()) at["HostPID"].Forbidden(kWhy);  // As Kubernetes spells these in errors.
+  if (spec.host_ipc()) at["HostIPC"].Forbidden(kWhy);
+}
+
+void ValidateDeviceClaims(const corev1::PodSpec& spec, const Path& at) {
+  ViewSet names;
+  at["resourceClaims"].Each(spec.resource_claims(), [&](const auto& claim, const Path& here) {
+    if (here["name"].PresentAndMatches(CheckDnsLabel, claim.name()))
+      here["name"].Unique(names, claim.name());
+    if (claim.has_resource_claim_name() == claim.has_resource_claim_template_name())
+      here.Invalid("must specify one of: `resourceClaimName`, `resourceClaimTemplateName`");
+    if (claim.has_resource_claim_name())
+      here["resourceClaimName"].Matches(CheckDnsSubdomain, claim.resource_claim_name());
+    if (claim.has_resource_claim_template_name())
+      here["resourceClaimTemplateName"].Matches(CheckDnsSubdomain,
+                                                claim.resource_claim_template_name());
+  });
+  const auto check_uses = [&](const corev1::Container& container, const Path& here) {
+    here["resources.claims"].Each(container.resources().claims(),
+                                  [&](const auto& use, const Path& item) {
+                                    if (item.Present(use.name()) && !names.contains(use.name()))
+                                      item.NotFound(use.name());
+                                  });
+  };
+  at["containers"].Each(spec.containers(), check_uses);
+  at["initContainers"].Each(spec.init_containers(), check_uses);
 }
 
 }  // namespace
@@ -53,11 +114,15 @@ void ValidatePodSpec(const corev1::PodSpec& spec, const RuleOptions& options, co
   ValidateContainers(spec, ValidateVolumes(spec, at["volumes"]), options, at);
   ValidatePlacement(spec, at);
   ValidateNetwork(spec, at);
+  ValidateUserNamespace(spec, at);
+  ValidateDeviceClaims(spec, at);
   ValidateSecurity(spec.security_context(), at["securityContext"]);
   ValidateRequirements(spec.resources(), at["resources"]);
   at["restartPolicy"].OneOf(spec.restart_policy(), {"Always", "OnFailure", "Never"});
   at["serviceAccountName"].EmptyOrMatches(CheckDnsSubdomain, spec.service_account_name());
   at["priorityClassName"].EmptyOrMatches(CheckDnsSubdomain, spec.priority_class_name());
+  if (spec.has_runtime_class_name())
+    at["runtimeClassName"].Matches(CheckDnsSubdomain, spec.runtime_class_name());
   if (spec.has_active_deadline_seconds())
     at["activeDeadlineSeconds"].Between(spec.active_deadline_seconds(), 1, kLargestInt32);
   if (spec.has_preemption_policy())

@@ -1,6 +1,8 @@
 #include "store/base/text.h"
 #include "store/codec/wire.h"
+#include "store/rules/metadata.h"
 #include "store/rules/pod/pod.h"
+#include "store/rules/pod/validate_parts.h"
 #include "store/value/quantity.h"
 
 namespace muster {
@@ -62,6 +64,21 @@ void ValidateProjection(const corev1::VolumeProjection& projection, const Path& 
     at.Forbidden("may not specify more than 1 volume type per source");
 }
 
+void ValidateDistinctFiles(const corev1::ProjectedVolumeSource& volume, const Path& at) {
+  ViewSet paths;
+  const auto check = [&](const auto& files) {
+    for (const auto& file : files) {
+      if (!file.path().empty() && !paths.insert(file.path()).second)
+        at.Invalid(file.path(), "conflicting duplicate paths");
+    }
+  };
+  for (const corev1::VolumeProjection& projection : volume.sources()) {
+    check(projection.secret().items());
+    check(projection.config_map().items());
+    check(projection.downward_api().items());
+  }
+}
+
 // There are thirty kinds of source. The schema says which there are, and what each requires.
 void ValidateShape(const corev1::VolumeSource& source, const Path& at) {
   const Type& type = TypeOf<corev1::VolumeSource>();
@@ -106,8 +123,15 @@ void ValidateSource(const corev1::VolumeSource& source, const Path& at) {
   ValidateMode(source.config_map().default_mode(), at["configMap.defaultMode"]);
   ValidateMode(source.downward_api().default_mode(), at["downwardAPI.defaultMode"]);
   ValidateMode(source.projected().default_mode(), at["projected.defaultMode"]);
-  if (source.has_ephemeral() && !source.ephemeral().has_volume_claim_template())
+  ValidateDistinctFiles(source.projected(), at["projected"]);
+  if (source.has_nfs() && !source.nfs().path().starts_with('/'))
+    at["nfs.path"].Invalid(source.nfs().path(), "must be an absolute path");
+  if (source.ephemeral().has_volume_claim_template()) {
+    ValidateClaimTemplate(source.ephemeral().volume_claim_template().spec(),
+                          at["ephemeral.volumeClaimTemplate.spec"]);
+  } else if (source.has_ephemeral()) {
     at["ephemeral.volumeClaimTemplate"].Required();
+  }
 }
 
 }  // namespace
@@ -121,6 +145,22 @@ ViewSet ValidateVolumes(const corev1::PodSpec& spec, const Path& at) {
       here["name"].Duplicate(volume.name());
   });
   return names;
+}
+
+void ValidateClaimTemplate(const corev1::PersistentVolumeClaimSpec& spec, const Path& at) {
+  if (spec.access_modes().empty()) at["accessModes"].Required("at least 1 access mode is required");
+  for (const std::string& mode : spec.access_modes())
+    at["accessModes"].OneOf(mode,
+                            {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
+  const util::Quantity* storage = Lookup(spec.resources().requests(), "storage");
+  if (storage == nullptr) {
+    at["resources[storage]"].Required();
+  } else if (Quantity::Of(storage->text()).sign() <= 0) {
+    at["resources[storage]"].Invalid(storage->text(), "must be greater than zero");
+  }
+  at["storageClassName"].EmptyOrMatches(CheckDnsSubdomain, spec.storage_class_name());
+  at["volumeMode"].OneOf(spec.volume_mode(), {"Block", "Filesystem"});
+  ValidateSelector(spec.selector(), at["selector"]);
 }
 
 void ValidateFieldReference(const corev1::ObjectFieldSelector& reference, Path::Choices fields,
