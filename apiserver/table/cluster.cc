@@ -82,24 +82,24 @@ std::vector<Printer> ClusterPrinters() {
                         "Version*,Container-Runtime*",
                         NodeCells),
       For<corev1::Event>(
-          "Last Seen,Type,Reason,Object,Subobject*,Source*,Message,First Seen*,#Count*,Name*",
+          "Last Seen,Type,Reason,Object,Subobject*,Source*,Message,First Seen*,Count*,Name*",
           EventCells),
       For<corev1::Namespace>("Name,Status,Age",
                              [](const auto& it, WallTime now) -> Cells {
                                return {it.metadata().name(), it.status().phase(), AgeOf(it, now)};
                              }),
       For<corev1::ConfigMap>(
-          "Name,#Data,Age",
+          "Name,Data,Age",
           [](const auto& it, WallTime now) -> Cells {
             return {it.metadata().name(), it.data_size() + it.binary_data_size(), AgeOf(it, now)};
           }),
       For<corev1::Secret>(
-          "Name,Type,#Data,Age",
+          "Name,Type,Data,Age",
           [](const auto& it, WallTime now) -> Cells {
             return {it.metadata().name(), it.type(), it.data_size(), AgeOf(it, now)};
           }),
       For<corev1::ServiceAccount>(
-          "Name,#Secrets,Age",
+          "Name,Secrets,Age",
           [](const auto& it, WallTime now) -> Cells {
             return {it.metadata().name(), it.secrets_size(), AgeOf(it, now)};
           }),

@@ -172,7 +172,7 @@ std::vector<Printer> WorkloadPrinters() {
                                          NamesOf(it.spec().template_()),
                                          ImagesOf(it.spec().template_())};
                                }),
-      For<appsv1::ControllerRevision>("Name,Controller,#Revision,Age",
+      For<appsv1::ControllerRevision>("Name,Controller,Revision,Age",
                                       [](const auto& it, WallTime now) -> Cells {
                                         return {it.metadata().name(), ControllerOf(it.metadata()),
                                                 it.revision(), AgeOf(it, now)};
@@ -183,7 +183,7 @@ std::vector<Printer> WorkloadPrinters() {
           "Name,Schedule,Timezone,?Suspend,#Active,Last Schedule,Age,Containers*,Images*,Selector*",
           CronJobCells),
       For<autoscalingv2::HorizontalPodAutoscaler>(
-          "Name,Reference,Targets,MinPods,#MaxPods,#Replicas,Age", AutoscalerCells),
+          "Name,Reference,Targets,MinPods,MaxPods,Replicas,Age", AutoscalerCells),
   };
 }
 

@@ -92,16 +92,30 @@ Json NewMetric(const Json& old, std::string_view side) {
   return metric;
 }
 
-// The annotation for the behaviour starts each key with a capital.
-Json WithInitials(const Json& tree, char (*change)(unsigned char)) {
-  Json changed = tree.is_object() ? Json::Object() : tree.is_array() ? Json(Json::Array()) : tree;
-  for (const Json& item : tree.items())
-    changed.mutable_items().push_back(WithInitials(item, change));
-  if (tree.members().empty()) return changed;
+// The annotation for the behaviour starts each key with a capital, and leaves none out.
+std::string OldScaling(const autoscalingv2::HPAScalingRules& rules) {
+  std::vector<std::string> policies;
+  for (const autoscalingv2::HPAScalingPolicy& policy : rules.policies()) {
+    policies.push_back(fmt::format(R"({{"Type":{},"Value":{},"PeriodSeconds":{}}})",
+                                   ToText(policy.type()), policy.value(), policy.period_seconds()));
+  }
+  return fmt::format(R"({{"StabilizationWindowSeconds":{},"SelectPolicy":{},"Policies":[{}],)"
+                     R"("Tolerance":null}})",
+                     ToText(TreeOf(rules)["stabilizationWindowSeconds"]),
+                     ToText(rules.select_policy()), Join(policies, ","));
+}
+
+Json WithSmallInitials(const Json& tree) {
+  if (tree.is_array()) {
+    Json::Array items;
+    for (const Json& item : tree.items()) items.push_back(WithSmallInitials(item));
+    return items;
+  }
+  if (!tree.is_object()) return tree;
   Json::Members members;
   for (const auto& [key, value] : tree.members()) {
-    members.push_back({key, WithInitials(value, change)});
-    if (!key.empty()) members.back().key[0] = change(key[0]);
+    members.push_back({key, WithSmallInitials(value)});
+    if (!key.empty()) members.back().key[0] = absl::ascii_tolower(key[0]);
   }
   return Json::Object(std::move(members));
 }
@@ -153,11 +167,19 @@ V1 AutoscalerAsV1(const V2& v2) {
     items.push_back(OldMetric(TreeOf(metric), "current"));
   }
   annotate(kCurrentMetrics);
-  for (const auto& condition : v2.status().conditions()) items.push_back(ToText(TreeOf(condition)));
+  for (const auto& condition : v2.status().conditions()) {
+    items.push_back(Encoded([&](Appender& out) {
+      AddJson(out, TypeOf<autoscalingv2::HorizontalPodAutoscalerCondition>(),
+              condition.SerializeAsString());
+    }));
+  }
   annotate(kConditions);
-  if (v2.spec().has_behavior())
+  if (v2.spec().has_behavior()) {
+    const auto& behavior = v2.spec().behavior();
     Slot(annotations, kBehavior) =
-        ToText(WithInitials(TreeOf(v2.spec().behavior()), absl::ascii_toupper));
+        Concat(R"({"ScaleUp":)", OldScaling(behavior.scale_up()), R"(,"ScaleDown":)",
+               OldScaling(behavior.scale_down()), "}");
+  }
   return v1;
 }
 
@@ -173,8 +195,8 @@ V2 AutoscalerAsV2(const V1& v1) {
     *spec.add_metrics() = MessageOf<autoscalingv2::MetricSpec>(NewMetric(metric, "target"));
   if (v1.spec().has_target_cpu_utilization_percentage())
     *spec.add_metrics() = CpuTarget(v1.spec().target_cpu_utilization_percentage());
-  const auto behavior = MessageOf<autoscalingv2::HorizontalPodAutoscalerBehavior>(
-      WithInitials(read(kBehavior), absl::ascii_tolower));
+  const auto behavior =
+      MessageOf<autoscalingv2::HorizontalPodAutoscalerBehavior>(WithSmallInitials(read(kBehavior)));
   if (behavior.ByteSizeLong() > 0) *spec.mutable_behavior() = behavior;
 
   auto& status = *v2.mutable_status();
