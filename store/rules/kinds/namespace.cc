@@ -1,5 +1,6 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/admission/pod_security.h"
 #include "store/rules/catalog.h"
 #include "store/rules/kinds.h"
 #include "store/rules/metadata.h"
@@ -42,15 +43,14 @@ class ForNamespaces final : public KindRules<Namespace> {
     } else if (context.subresource() != "finalize") {
       *space.mutable_spec() = old->spec();
     }
-    constexpr std::string_view kEnforce = "pod-security.kubernetes.io/enforce";
-    if (IsOneOf(LabelOf(space.metadata().labels(), kEnforce), {"", "privileged"}))
-      return absl::OkStatus();
-    return Forbidden(ResourceOf<Namespace>().About(space.metadata().name()),
-                     Concat("Muster does not enforce the label ", kEnforce));
+    return absl::OkStatus();
   }
 
-  void Validate(const Namespace& space, const Namespace* /*old*/, const Context& /*context*/,
+  void Validate(const Namespace& space, const Namespace* old, const Context& /*context*/,
                 const Path& at) const override {
+    ValidatePodSecurityLabels(space.metadata().labels(),
+                              old != nullptr ? old->metadata().labels() : Labels(),
+                              at["metadata.labels"]);
     for (const std::string& finalizer : space.spec().finalizers())
       ValidateFinalizer(finalizer, at["spec.finalizers"]);
     const std::string_view phase =

@@ -1,5 +1,7 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/admission/limits.h"
+#include "store/rules/admission/runtime_class.h"
 #include "store/rules/catalog.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/resource_list.h"
@@ -145,14 +147,11 @@ void SetFirstStatus(corev1::Pod& pod, WallTime now) {
 }  // namespace
 
 absl::Status AdmitNewPod(corev1::Pod& pod, Context& context) {
+  DefaultFromLimitRanges(pod, context);
   RETURN_IF_ERROR(AdmitServiceAccount(pod, context));
   RETURN_IF_ERROR(AdmitPriority(pod, context));
-  if (pod.spec().has_runtime_class_name()) {
-    return Refuse(pod, "spec.runtimeClassName is set, and Muster has no RuntimeClasses");
-  }
-  if (!pod.spec().overhead().empty())
-    return Refuse(pod, "spec.overhead is set, but only a RuntimeClass may set it");
   TolerateBriefOutage(*pod.mutable_spec());
+  RETURN_IF_ERROR(AdmitRuntimeClass(pod, context));
   SetFirstStatus(pod, context.now());
   return absl::OkStatus();
 }

@@ -2,6 +2,8 @@
 
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/admission/limits.h"
+#include "store/rules/admission/pod_security.h"
 #include "store/rules/kinds.h"
 
 namespace muster {
@@ -27,7 +29,14 @@ class ForPods final : public KindRules<Pod> {
     Fill(pod.mutable_status()->mutable_qos_class(), old->status().qos_class());
     if (context.subresource() == "status")
       *pod.mutable_metadata()->mutable_owner_references() = old->metadata().owner_references();
+    if (context.subresource() == "resize") DefaultFromLimitRanges(pod, context);
     return absl::OkStatus();
+  }
+
+  absl::Status Approve(const Pod& pod, const Pod* old, Context& context) const override {
+    if (old == nullptr || context.subresource() == "resize")
+      RETURN_IF_ERROR(CheckLimitRanges(pod, context));
+    return CheckPodSecurity(pod, old, context);
   }
 
   void Validate(const Pod& pod, const Pod* old, const Context& context,
@@ -76,6 +85,12 @@ class ForPodTemplates final : public KindRules<corev1::PodTemplate> {
   void Validate(const corev1::PodTemplate& object, const corev1::PodTemplate* /*old*/,
                 const Context& context, const Path& at) const override {
     ValidatePodTemplate(object.template_(), context.options(), at["template"]);
+  }
+
+  absl::Status Approve(const corev1::PodTemplate& object, const corev1::PodTemplate* /*old*/,
+                       Context& context) const override {
+    WarnOfPodSecurity(object.metadata().namespace_(), object.template_(), context);
+    return absl::OkStatus();
   }
 };
 

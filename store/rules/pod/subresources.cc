@@ -2,6 +2,7 @@
 #include "store/codec/protobuf.h"
 #include "store/rules/catalog.h"
 #include "store/rules/conditions.h"
+#include "store/rules/pod/eviction.h"
 #include "store/rules/pod/pod.h"
 #include "store/state/index.h"
 
@@ -81,6 +82,7 @@ std::vector<Subresource> PodSubresources() {
   return {
       {.name = "binding", .merge = Bind, .type = &TypeOf<corev1::Binding>(), .api_version = "v1"},
       {.name = "ephemeralcontainers", .merge = SetEphemeralContainers},
+      EvictionSubresource(),
       {.name = "resize", .merge = Resize},
   };
 }

@@ -1,0 +1,16 @@
+// The exact sums behind requests.h, for the rules that compare them with bounds.
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include "store/rules/pod/requests.h"
+#include "store/value/millis.h"
+
+namespace muster {
+
+using Totals = absl::btree_map<std::string_view, Millis>;  // The names point into the pod.
+
+Totals RequestTotalsOf(const corev1::Pod& pod, RequestRules rules = {});
+Totals LimitTotalsOf(const corev1::Pod& pod, RequestRules rules = {});
+
+}  // namespace muster
