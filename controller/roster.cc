@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "controller/housekeeping/housekeeping.h"
+#include "controller/housekeeping/policies.h"
 #include "controller/nodes/nodes.h"
 #include "controller/scheduler/scheduler.h"
 #include "controller/workloads/replicas.h"
@@ -26,10 +27,12 @@ std::vector<Row> Rows(const RosterOptions& options) {
        [&](std::string_view name) { return MakeRootCaPublisher(name, options.root_ca_pem); }},
       {kNodeLifecycle,
        [](std::string_view name) { return MakeReadinessTainter(name, NodeScope::kAllNodes); }},
+      {"resourcequota", MakeQuotaController},
       {"replicationcontroller", MakeReplicationController},
       {"replicaset", MakeReplicaSetController},
       {kSchedulerName, [](std::string_view) { return std::make_unique<Scheduler>(); }},
       {"garbage-collector", MakeGarbageCollector},
+      {"volume-protection", MakeVolumeProtection},
       {"namespace", MakeNamespaceController},
   };
 }
