@@ -88,6 +88,7 @@ if(MUSTER_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(tools/benchmark)
+  add_subdirectory(tools/fuzzers)
 endif()
 
 include(GNUInstallDirs)

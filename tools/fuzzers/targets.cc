@@ -1,0 +1,216 @@
+// What tools/fuzz feeds to each parser, and what must then hold. To add one, add a row to kTargets.
+#include <cstdlib>
+#include <fstream>
+
+#include "apiserver/rest/url.h"
+#include "store/base/text.h"
+#include "store/base/time.h"
+#include "store/codec/json_text.h"
+#include "store/codec/protobuf.h"
+#include "store/codec/yaml.h"
+#include "store/patch/apply.h"
+#include "store/patch/field_set.h"
+#include "store/patch/patch.h"
+#include "store/schema/proto/core_v1.pb.h"
+#include "store/value/quantity.h"
+#include "store/value/selector.h"
+
+namespace muster {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kPod = R"({"metadata":{"name":"web","labels":{"app":"web"},
+"finalizers":["a","b"],"creationTimestamp":"2026-01-02T03:04:05Z"},"spec":{"priority":7,
+"containers":[{"name":"c","args":["x"],"ports":[{"containerPort":80,"protocol":"TCP"}],
+"resources":{"limits":{"cpu":"1.5"}},"livenessProbe":{"httpGet":{"port":"http"}}},{"name":"d"}],
+"volumes":[{"name":"v","emptyDir":{}}]}})";
+
+const Type& PodType() { return TypeOf<corev1::Pod>(); }
+
+const Json& LivePod() {
+  static const Json kLive = ParseJson(kPod).value();
+  return kLive;
+}
+
+void CheckStored(std::string_view bytes) {
+  Parse<corev1::Pod>(bytes);
+  const auto again = FromTree(PodType(), ToTree(PodType(), bytes));
+  Require(again.ok() && Equivalent(PodType(), bytes, again->bytes), "stored bytes survive JSON");
+}
+
+void FuzzJson(std::string_view input) {
+  if (const auto decoded = FromJson(PodType(), input); decoded.ok()) CheckStored(decoded->bytes);
+}
+
+// The envelope is added here, so that mutations are spent on what is inside it.
+void FuzzProtobuf(std::string_view input) {
+  FromProtobuf(PodType(), Concat("k8s\0"sv, input)).IgnoreError();
+  std::string body;
+  {
+    Appender out(body);
+    AddProtobuf(out, {"v1", "Pod"}, input);
+  }
+  const auto decoded = FromProtobuf(PodType(), body);
+  if (decoded.ok()) CheckStored(decoded->bytes);
+}
+
+// Texts are compared and not trees, since 1.0 is written as 1.
+void FuzzYaml(std::string_view input) {
+  const auto parsed = ParseDocuments(input);
+  if (!parsed.ok()) return;
+  for (const Json& document : parsed->documents) {
+    const auto again = ParseDocument(ToYaml(document));
+    Require(again.ok() && ToText(*again) == ToText(document), "a document survives YAML");
+  }
+}
+
+void FuzzQuantity(std::string_view input) {
+  const auto amount = Quantity::Parse(input);
+  const auto stored = Quantity::Normalize(input);
+  Require(amount.has_value() == stored.has_value(), "what parses can be stored");
+  if (!amount) return;
+  Require(Quantity::Parse(*stored) == amount, "storing keeps the amount");
+  Require(Quantity::Parse(amount->ToString()) == amount, "printing keeps the amount");
+  Require(amount->RoundedUpToMillis().Millis() == amount->Millis(), "both roundings agree");
+}
+
+void FuzzLabelSelector(std::string_view input) {
+  const auto selector = Selector::ParseLabels(input);
+  if (!selector.ok()) return;
+  const auto again = Selector::ParseLabels(selector->ToString());
+  Require(again.ok() && again->ToString() == selector->ToString(), "a selector survives printing");
+}
+
+void FuzzFieldSelector(std::string_view input) {
+  const auto selector = Selector::ParseFields(input);
+  if (!selector.ok()) return;
+  for (const Requirement& each : selector->requirements()) {
+    Require(each.values.size() == 1 &&
+                each.Accepts(each.values[0]) == (each.op == Requirement::Operator::kEquals),
+            "a field is compared with one value");
+  }
+}
+
+void FuzzTime(std::string_view input) {
+  if (const auto time = ParseTime(input))
+    Require(ParseTime(FormatMicros(*time)) == time, "a time survives printing");
+}
+
+void FuzzDuration(std::string_view input) {
+  if (const auto duration = ParseDuration(input))
+    Require(!FormatAge(*duration).empty(), "any duration can be shown");
+}
+
+void CheckPatched(const absl::StatusOr<Json>& patched) {
+  if (!patched.ok()) return;
+  if (const auto decoded = FromTree(PodType(), *patched); decoded.ok()) CheckStored(decoded->bytes);
+}
+
+void FuzzMergePatch(const Json& patch) {
+  const Json once = MergePatch(LivePod(), patch);
+  Require(MergePatch(once, patch) == once, "a merge patch is idempotent");
+  CheckPatched(once);
+}
+
+void FuzzJsonPatch(const Json& patch) { CheckPatched(JsonPatch(LivePod(), patch)); }
+
+void FuzzStrategicPatch(const Json& patch) {
+  CheckPatched(StrategicPatch(PodType(), LivePod(), patch));
+}
+
+void FuzzApply(const Json& configuration) {
+  if (!FromTree(PodType(), configuration).ok()) return;
+  const Cursor root(PodType());
+  Json merged = MergeConfiguration(root, LivePod(), configuration);
+  Require(CompareFields(root, merged, merged).written.is_null(), "nothing differs from itself");
+  const FieldSet claimed = AppliedFields(root, configuration);
+  const FieldSet others = AppliedFields(root, LivePod());
+  const FieldSet own = Difference(claimed, others);
+  Require(Union(own, Intersection(claimed, others)) == claimed, "a set is the sum of its parts");
+  Prune(root, merged, claimed, others);
+  CheckPatched(merged);
+}
+
+// Clients may send `managedFields`, so a set need not be well formed.
+void FuzzFieldSet(const Json& set) {
+  const FieldSet live = AppliedFields(Cursor(PodType()), LivePod());
+  Require(PathsOf(Intersection(live, set)).size() <= PathsOf(Union(live, set)).size(),
+          "an intersection is no larger than a union");
+  Json pod = LivePod();
+  Prune(Cursor(PodType()), pod, set, Difference(live, set));
+}
+
+void FuzzUrl(std::string_view input) {
+  const auto url = Url::Parse(input);
+  if (!url.ok()) return;
+  for (const std::string& segment : url->segments())
+    Require(!segment.empty() && !Has(segment, "/") && IsUtf8(segment), "a segment is one name");
+  url->Integer("limit").IgnoreError();
+}
+
+template <void (*Fuzz)(const Json&)>
+void OnTree(std::string_view input) {
+  if (const auto tree = ParseJson(input); tree.ok()) Fuzz(*tree);
+}
+
+struct Target {
+  std::string_view name;
+  void (*run)(std::string_view input);
+  std::string_view seed;
+};
+
+constexpr Target kTargets[] = {
+    {"json", FuzzJson, kPod},
+    {"protobuf", FuzzProtobuf, "\n\5\n\3web\22\5\22\3\n\1c"},
+    {"yaml", FuzzYaml,
+     "a: &x [1, 0644, yes, 1.5e3, ~]\nb:\n  <<: {c: *x}\n  d: |\n    e\n---\n'f'"},
+    {"quantity", FuzzQuantity, "1.5Gi"},
+    {"label-selector", FuzzLabelSelector, "env in (prod, qa),tier!=web,!canary,n>1"},
+    {"field-selector", FuzzFieldSelector, R"(spec.nodeName==a\,b,status.phase!=Failed)"},
+    {"time", FuzzTime, "2026-01-02T03:04:05.678+01:00"},
+    {"duration", FuzzDuration, "1h30m0.5s"},
+    {"merge-patch", OnTree<FuzzMergePatch>, R"({"metadata":{"labels":{"app":null,"a":"b"}}})"},
+    {"json-patch", OnTree<FuzzJsonPatch>,
+     R"([{"op":"copy","from":"/spec/containers/0","path":"/spec/containers/-"},
+         {"op":"move","from":"/spec/volumes","path":"/a~1b"},{"op":"remove","path":"/metadata"},
+         {"op":"test","path":"/spec/priority","value":7},{"op":"add","path":"/x","value":[]}])"},
+    {"strategic-patch", OnTree<FuzzStrategicPatch>,
+     R"({"metadata":{"$deleteFromPrimitiveList/finalizers":["a"]},"spec":{
+         "$setElementOrder/containers":[{"name":"e"},{"name":"c"}],
+         "containers":[{"name":"d","$patch":"delete"},{"name":"e"}],
+         "volumes":[{"name":"v","$retainKeys":["name"]}]}})"},
+    {"apply", OnTree<FuzzApply>, kPod},
+    {"field-set", OnTree<FuzzFieldSet>,
+     R"({"f:metadata":{"f:finalizers":{"v:\"a\"":{}}},
+         "f:spec":{"f:containers":{"k:{\"name\":\"c\"}":{".":{},"f:args":{}}}}})"},
+    {"url", FuzzUrl, "/api/v1/pods/a%2Eb?limit=5&labelSelector=a%3Db+c&watch"},
+};
+
+// Without a target's name, lists them and exits.
+const Target& Chosen() {
+  static const Target& chosen = []() -> const Target& {
+    const char* name = std::getenv("MUSTER_FUZZ_TARGET");
+    const auto* found = std::ranges::find(kTargets, name != nullptr ? name : "", &Target::name);
+    if (found != std::end(kTargets)) return *found;
+    for (const Target& target : kTargets) fmt::print("{}\n", target.name);
+    std::exit(0);
+  }();
+  return chosen;
+}
+
+}  // namespace
+}  // namespace muster
+
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  const std::string_view seed = muster::Chosen().seed;
+  if (const char* path = std::getenv("MUSTER_FUZZ_SEED")) std::ofstream(path) << seed;
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  muster::Chosen().run(muster::BytesAsText(data, size));
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming)
