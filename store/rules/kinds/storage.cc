@@ -1,4 +1,7 @@
 // The kinds of storage.k8s.io.
+#include <map>
+#include <set>
+
 #include "store/base/string_map.h"
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
@@ -44,21 +47,21 @@ bool AreEqual(const Labels& left, const Labels& right) {
 }
 
 void ValidateTopologies(const Repeated<corev1::TopologySelectorTerm>& terms, const Path& at) {
-  StringSet seen;
+  using Meaning = std::map<std::string_view, std::set<std::string_view>>;
+  std::set<Meaning> seen;
   at.Each(terms, [&](const corev1::TopologySelectorTerm& term, const Path& term_at) {
     ViewSet keys;
+    Meaning meaning;
     term_at["matchLabelExpressions"].Each(
         term.match_label_expressions(), [&](const auto& expression, const Path& here) {
           if (expression.values().empty()) here["values"].Required();
-          ViewSet values;
           here["values"].Each(expression.values(), [&](const std::string& value, const Path& own) {
-            if (!values.insert(value).second) own.Duplicate(value);
+            if (!meaning[expression.key()].insert(value).second) own.Duplicate(value);
           });
           here["key"].Matches(CheckQualifiedName, expression.key());
           if (!keys.insert(expression.key()).second) here["key"].Duplicate(expression.key());
         });
-    if (!seen.insert(term.SerializeAsString()).second)
-      term_at["matchLabelExpressions"].Duplicate("");
+    if (!seen.insert(std::move(meaning)).second) term_at["matchLabelExpressions"].Duplicate("");
   });
 }
 
