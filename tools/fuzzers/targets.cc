@@ -187,6 +187,8 @@ constexpr Target kTargets[] = {
     {"url", FuzzUrl, "/api/v1/pods/a%2Eb?limit=5&labelSelector=a%3Db+c&watch"},
 };
 
+// NOLINTBEGIN(concurrency-mt-unsafe): these are reached before libFuzzer starts a thread.
+
 // Without a target's name, lists them and exits.
 const Target& Chosen() {
   static const Target& chosen = []() -> const Target& {
@@ -214,3 +216,4 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return 0;
 }
 // NOLINTEND(readability-identifier-naming)
+// NOLINTEND(concurrency-mt-unsafe)
