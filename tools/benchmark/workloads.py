@@ -95,6 +95,23 @@ def patch() -> Workload:
     return Workload(map(pod, range(PODS)), patches)
 
 
+def apply() -> Workload:
+    """The first round creates each Deployment, and the second changes its image."""
+
+    def deployment(name: str, image: str) -> str:
+        labels = {"app": name}
+        requests = {"cpu": "100m", "memory": "500Mi"}
+        container = {"name": "main", "image": image, "resources": {"requests": requests}}
+        template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+        spec = {"replicas": 10, "selector": {"matchLabels": labels}, "template": template}
+        body = manifest("Deployment", name, labels, apiVersion="apps/v1", spec=spec)
+        path = f"/apis/apps/v1/namespaces/default/deployments/{name}?fieldManager=bench"
+        return line("PATCH", path, body, "apply-patch+yaml")
+
+    images = "app:1", "app:2"
+    return Workload([], (deployment(f"app-{i}", image) for image in images for i in range(2_500)))
+
+
 def get() -> Workload:
     draw = random.Random(1)
     gets = (line("GET", f"{DEFAULT}/pods/pod-{draw.randrange(PODS)}") for _ in range(30_000))
@@ -112,6 +129,7 @@ def by_name(traces: Path) -> dict[str, Callable[[], Workload]]:
         "trace": lambda: trace(traces),
         "create": create,
         "patch": patch,
+        "apply": apply,
         "get": get,
         "list": list_all,
         "million": lambda: basic(1_000_000, 1_000_000),
