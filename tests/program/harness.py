@@ -18,6 +18,7 @@ sys.path.insert(0, str(CONFORMANCE))
 import kube  # noqa: E402
 
 DEFAULT = "/api/v1/namespaces/default"
+APPS = "/apis/apps/v1/namespaces/default"
 MERGE = {"Content-Type": "application/merge-patch+json"}
 
 
@@ -38,6 +39,21 @@ def run(*command, status=0, **options):
     return done
 
 
+def stock_program(name):
+    """The path of a program that is installed beside the stock kubectl, or on PATH; else skips."""
+    found = shutil.which(Path(kube.kubectl()).with_name(name))
+    if not found:
+        raise unittest.SkipTest(f"{name} is not installed; tools/stock/stock install fetches it")
+    return found
+
+
+def deployment(name, replicas=2):
+    labels = {"app": name}
+    template = {"metadata": {"labels": labels}, "spec": pod(name, {"cpu": "100m"})["spec"]}
+    spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}
+
+
 def pod(name, requests=None, **spec):
     container = {"name": "c", "image": "app:1", "resources": {"requests": requests or {}}}
     spec = {"containers": [container]} | spec
@@ -46,6 +62,22 @@ def pod(name, requests=None, **spec):
 
 def config_map(name, **data):
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}
+
+
+def widgets(schema):
+    """The definition of a custom resource."""
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "widgets.example.com"},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"plural": "widgets", "kind": "Widget", "shortNames": ["wd"]},
+            "versions": [version],
+        },
+    }
 
 
 class Server:

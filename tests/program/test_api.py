@@ -6,7 +6,7 @@ import socket
 import struct
 import unittest
 
-from harness import DEFAULT, MERGE, ServerTest, config_map, eventually, pod, run
+from harness import DEFAULT, MERGE, ServerTest, config_map, eventually, pod, run, widgets
 
 MAPS = f"{DEFAULT}/configmaps"
 PROTOBUF = "application/vnd.kubernetes.protobuf"
@@ -81,8 +81,15 @@ class ApiTest(ServerTest):
         for path in "/healthz", "/livez", "/readyz", "/version":
             self.assertEqual(stranger.request("GET", path).status, 200)
         for path in "/api", MAPS, "/metrics", "/muster/v1/log", "/healthz/../api", "/openapi/v3":
-            self.assertEqual(stranger.request("GET", path).status, 401)
+            self.assertEqual(stranger.request("GET", path).status, 403, path)
         self.assertEqual(self.server.folder.stat().st_mode & 0o777, 0o700)
+
+    def test_a_bad_token_is_nobody(self):
+        stranger = self.server.connect(credentials=False)
+        self.addCleanup(stranger.connection.close)
+        for path in MAPS, "/version":
+            reply = stranger.request("GET", path, headers={"Authorization": "Bearer wrong"})
+            self.assertEqual((reply.status, reply.json["reason"]), (401, "Unauthorized"), path)
 
     def test_a_certificate_from_another_cluster_is_nobody(self):
         other = type(self.server)(self.scratch / "other").start()
@@ -179,12 +186,86 @@ class ApiTest(ServerTest):
         event = json.loads(stream.readline())
         self.assertEqual((event["type"], event["object"]["data"]), ("DELETED", {"k": "dg=="}))
 
+    def test_pod_security_is_enforced(self):
+        self.call("POST", f"{DEFAULT}/serviceaccounts", {"metadata": {"name": "default"}})
+        labels = {"pod-security.kubernetes.io/enforce": "baseline"}
+        self.call("PATCH", DEFAULT, {"metadata": {"labels": labels}}, MERGE)
+        reply = self.call("POST", f"{DEFAULT}/pods", pod("host", hostPID=True), status=403)
+        self.assertIn('violates PodSecurity "baseline:latest"', reply["message"])
+        self.call("POST", f"{DEFAULT}/pods", pod("plain"))
+        self.assertEqual(self.server.names(f"{DEFAULT}/pods"), ["plain"])
+
+    def test_a_quota_is_enforced(self):
+        quotas, hard = f"{DEFAULT}/resourcequotas", {"configmaps": "1"}
+        self.call("POST", quotas, {"metadata": {"name": "q"}, "spec": {"hard": hard}})
+        status = {"hard": hard, "used": {"configmaps": "0"}}  # As the controller would write.
+        self.call("PATCH", f"{quotas}/q/status", {"status": status}, MERGE)
+        self.call("POST", MAPS, config_map("a"))
+        reply = self.call("POST", MAPS, config_map("b"), status=403)
+        self.assertIn("exceeded quota: q", reply["message"])
+        self.assertEqual(self.call("GET", f"{quotas}/q")["status"]["used"], hard)
+
     def test_what_is_not_enforced_is_refused(self):
-        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
-        path = "/api/v1/namespaces/default"
-        reply = self.call("PATCH", path, {"metadata": {"labels": labels}}, MERGE, 403)
-        self.assertIn("pod-security.kubernetes.io/enforce", reply["message"])
-        self.call("POST", f"{DEFAULT}/resourcequotas", {"metadata": {"name": "q"}}, status=404)
+        admission = "admissionregistration.k8s.io"
+        hook = {
+            "name": "hook.example.com",
+            "clientConfig": {"service": {"namespace": "default", "name": "hook"}},
+            "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+        }
+        rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["*"]}
+        policy = {
+            "matchConstraints": {"resourceRules": [rule]},
+            "validations": [{"expression": "false"}],
+        }
+        service = {
+            "group": "example.com",
+            "version": "v1",
+            "service": {"namespace": "default", "name": "api"},
+            "groupPriorityMinimum": 100,
+            "versionPriority": 100,
+        }
+        before = self.revision()
+        for group, resource, kind, rest in [
+            (
+                admission,
+                "validatingwebhookconfigurations",
+                "ValidatingWebhookConfiguration",
+                {"webhooks": [hook]},
+            ),
+            (
+                admission,
+                "mutatingwebhookconfigurations",
+                "MutatingWebhookConfiguration",
+                {"webhooks": [hook]},
+            ),
+            (
+                admission,
+                "validatingadmissionpolicies",
+                "ValidatingAdmissionPolicy",
+                {"spec": policy},
+            ),
+            ("apiregistration.k8s.io", "apiservices", "APIService", {"spec": service}),
+        ]:
+            with self.subTest(kind):
+                body = {
+                    "apiVersion": f"{group}/v1",
+                    "kind": kind,
+                    "metadata": {"name": "v1.example.com"},
+                }
+                reply = self.server.client.request(
+                    "POST", f"/apis/{group}/v1/{resource}", body | rest
+                )
+                self.assertIn(reply.status, (403, 422), reply.raw)
+                self.assertRegex(reply.json["message"], f"{resource}|{kind}")
+        self.assertEqual(self.revision(), before)
+
+    def test_cel_rules_are_refused(self):
+        path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+        schema = {"type": "object", "x-kubernetes-validations": [{"rule": "false"}]}
+        reply = self.call("POST", path, widgets(schema), status=422)
+        self.assertIn("x-kubernetes-validations", reply["message"])
+        self.assertEqual(self.server.items(path), [])
 
     def test_huge_requests_saturate(self):
         self.server.stop()

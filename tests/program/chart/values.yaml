@@ -1,0 +1,3 @@
+image: app:1
+replicas: 2
+banner: ""
