@@ -33,6 +33,7 @@ struct HttpRequest {
   std::string body;
   bool is_too_large = false;         // Then the body is empty.
   std::shared_ptr<const User> user;  // By a valid client certificate; otherwise nullptr.
+  bool has_bad_certificate = false;  // One was shown, but it does not prove a user.
 };
 
 // The rest of a body, made only as fast as the client takes it. It is destroyed, on its loop,

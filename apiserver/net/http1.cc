@@ -19,6 +19,7 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
   explicit Http1(Peer peer) : peer_(std::move(peer)) {}
 
   void Receive(std::string_view bytes) override {
+    if (is_idle() && !bytes.empty()) waited_ = {};
     if (!is_last_) input_.append(bytes);
     Parse();
   }
@@ -29,13 +30,29 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
     out.swap(output_);
   }
 
+  void Sweep() override {
+    if (is_answering_ || is_last_ || !output_.empty()) return;
+    waited_ += kSweepPeriod;
+    if (is_idle()) {
+      is_last_ = waited_ > kMaxIdleTime;
+      if (is_last_) peer_.wake();
+    } else if (IsTrickling(waited_, buffered_bytes())) {
+      Refuse(408, "the request arrives too slowly");
+    }
+  }
+
+  size_t buffered_bytes() const override { return input_.size() + parsed_bytes_; }
+
   // Reading goes on during an answer, or a client that has gone would not be noticed.
-  bool wants_input() const override { return !is_answering_ || input_.size() < kMaxHeaderBytes; }
+  bool wants_input() const override { return is_last_ || input_.size() <= kMaxHeaderBytes; }
   bool is_finished() const override { return is_last_ && !is_answering_ && output_.empty(); }
 
  private:
+  bool is_idle() const { return !parser_ && input_.empty(); }
+
   void Parse() {
-    while (!is_answering_ && !is_last_ && !input_.empty() &&
+    std::string_view unread = input_;
+    while (!is_answering_ && !is_last_ && !unread.empty() &&
            output_.size() < BodyStream::kSliceBytes) {
       if (!parser_) {
         parser_.emplace();
@@ -44,29 +61,38 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
       }
       const bool had_header = parser_->is_header_done();
       boost::beast::error_code error;
-      input_.erase(0, parser_->put(boost::asio::buffer(input_), error));
-      if (error == http::error::need_more) return;
+      const size_t used = parser_->put(boost::asio::buffer(unread), error);
+      unread.remove_prefix(used);
+      parsed_bytes_ += used;
+      if (error == http::error::need_more) break;
       if (parser_->is_done() || error == http::error::body_limit) {
         Dispatch(error == http::error::body_limit);
       } else if (error) {
-        is_last_ = true;
-        Answer({.status = error == http::error::header_limit ? 431 : 400,
-                .content_type = "text/plain",
-                .body = error.message()});
+        Refuse(error == http::error::header_limit ? 431 : 400, error.message());
       } else if (!had_header && Lower(parser_->get()[http::field::expect]) == "100-continue") {
         output_ += "HTTP/1.1 100 Continue\r\n\r\n";
         peer_.wake();
       }
     }
+    input_.erase(0, input_.size() - unread.size());
+  }
+
+  void Refuse(int status, std::string cause) {
+    is_last_ = true;
+    is_head_ = false;
+    Answer({.status = status, .content_type = "text/plain", .body = std::move(cause)});
   }
 
   void Dispatch(bool is_too_large) {
     auto message = parser_->release();
     parser_.reset();
+    parsed_bytes_ = 0;
+    waited_ = {};
     HttpRequest request{.method = message.method_string(),
                         .target = message.target(),
                         .is_too_large = is_too_large,
-                        .user = peer_.user};
+                        .user = peer_.user,
+                        .has_bad_certificate = peer_.has_bad_certificate};
     for (const auto& field : message)
       request.headers.emplace_back(Lower(field.name_string()), field.value());
     if (!is_too_large) request.body = std::move(message.body());
@@ -123,6 +149,8 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
   std::string output_;
   std::optional<http::request_parser<http::string_body>> parser_;
   std::unique_ptr<BodyStream> rest_;
+  size_t parsed_bytes_ = 0;  // Taken by `parser_`.
+  Duration waited_{};        // For the next request to begin, or for this one to end.
   bool is_answering_ = false;
   bool is_last_ = false;
   bool is_head_ = false;

@@ -14,6 +14,7 @@ namespace {
 constexpr uint32_t kMaxStreams = 1000;
 constexpr int32_t kStreamWindowBytes = 1 << 20;
 constexpr int32_t kConnectionWindowBytes = 16 << 20;
+constexpr size_t kMaxBufferedBytes = size_t{64} << 20;
 constexpr size_t kFrameHeaderBytes = 9;
 
 nghttp2_nv HeaderField(std::string_view name, std::string_view value) {
@@ -55,6 +56,29 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
     is_broken_ |= nghttp2_session_send(session_) != 0;
   }
 
+  void Sweep() override {
+    // A busy connection often has its window shut, which says nothing about any one stream.
+    const bool is_stuck = !std::exchange(has_sent_data_, false) &&
+                          nghttp2_session_get_remote_window_size(session_) <= 0;
+    for (auto& [id, stream] : streams_) {
+      if (!stream.is_dispatched) {
+        stream.waited += kSweepPeriod;
+        if (IsTrickling(stream.waited, stream.buffered_bytes)) Reset(id, stream, NGHTTP2_CANCEL);
+      } else if (stream.has_output() &&
+                 (is_stuck || nghttp2_session_get_stream_remote_window_size(session_, id) <= 0)) {
+        stream.waited += kSweepPeriod;
+        if (stream.waited > kMaxStallTime) Reset(id, stream, NGHTTP2_CANCEL);
+      } else {
+        stream.waited = {};
+      }
+    }
+    if (streams_.empty()) idle_ += kSweepPeriod;
+    if (idle_ <= kMaxIdleTime) return;
+    nghttp2_session_terminate_session(session_, NGHTTP2_NO_ERROR);
+    peer_.wake();
+  }
+
+  size_t buffered_bytes() const override { return buffered_bytes_; }
   bool wants_input() const override { return true; }
   bool is_finished() const override {
     return is_broken_ ||
@@ -63,9 +87,15 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
 
  private:
   struct Stream {
+    bool has_output() const {
+      return response.rest != nullptr || sent_bytes < response.body.size();
+    }
+
     HttpRequest request;
     size_t header_bytes = 0;
-    bool is_dispatched = false;
+    size_t buffered_bytes = 0;
+    Duration waited{};           // For the rest of the request, or for a window to send in.
+    bool is_dispatched = false;  // Or reset, so that it never will be.
     bool is_head = false;
     HttpResponse response;
     size_t sent_bytes = 0;  // Of `response.body`, which is refilled from `response.rest`.
@@ -99,7 +129,7 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
           });
       nghttp2_session_callbacks_set_on_stream_close_callback(
           all, [](nghttp2_session*, int32_t id, uint32_t, void* self) {
-            Self(self).streams_.erase(id);
+            Self(self).OnClose(id);
             return 0;
           });
       nghttp2_session_callbacks_set_send_callback(
@@ -117,6 +147,8 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
                     std::string_view(stream.response.body).substr(stream.sent_bytes, size)))
               return NGHTTP2_ERR_WOULDBLOCK;
             stream.sent_bytes += size;
+            stream.waited = {};
+            Self(self).has_sent_data_ = true;
             return 0;
           });
       return all;
@@ -127,8 +159,11 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
   int OnHeader(int32_t id, std::string_view name, std::string_view value) {
     constexpr size_t kBytesPerField = 32;  // As HTTP/2 counts.
     Stream& stream = streams_[id];
-    stream.header_bytes += name.size() + value.size() + kBytesPerField;
+    if (stream.is_dispatched) return 0;
+    const size_t bytes = name.size() + value.size() + kBytesPerField;
+    stream.header_bytes += bytes;
     if (stream.header_bytes > kMaxHeaderBytes) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    if (!Buffer(id, stream, bytes)) return 0;
     if (name == ":method") {
       stream.request.method = value;
       stream.request.headers.reserve(8);
@@ -143,6 +178,7 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
   void OnData(int32_t id, std::string_view data) {
     const auto at = streams_.find(id);
     if (at == streams_.end() || at->second.is_dispatched) return;
+    if (!Buffer(id, at->second, data.size())) return;
     HttpRequest& request = at->second.request;
     request.body += data;
     if (request.body.size() <= kMaxBodyBytes) return;
@@ -151,12 +187,41 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
     Dispatch(id);
   }
 
+  void OnClose(int32_t id) {
+    const auto at = streams_.find(id);
+    if (at == streams_.end()) return;
+    buffered_bytes_ -= at->second.buffered_bytes;
+    streams_.erase(at);
+  }
+
+  // Returns false if there is no room. The stream is then refused, which tells the client that it
+  // is safe to send the request again.
+  bool Buffer(int32_t id, Stream& stream, size_t bytes) {
+    stream.buffered_bytes += bytes;
+    buffered_bytes_ += bytes;
+    if (buffered_bytes_ <= kMaxBufferedBytes) return true;
+    Reset(id, stream, NGHTTP2_REFUSED_STREAM);
+    return false;
+  }
+
+  void Reset(int32_t id, Stream& stream, nghttp2_error_code code) {
+    buffered_bytes_ -= std::exchange(stream.buffered_bytes, 0);
+    // Assigning an empty request would keep the body's memory.
+    const HttpRequest dropped = std::move(stream.request);
+    stream.is_dispatched = true;
+    nghttp2_submit_rst_stream(session_, NGHTTP2_FLAG_NONE, id, code);
+    peer_.wake();
+  }
+
   void Dispatch(int32_t id) {
     const auto at = streams_.find(id);
     if (at == streams_.end() || std::exchange(at->second.is_dispatched, true)) return;
     Stream& stream = at->second;
     stream.is_head = stream.request.method == "HEAD";
     stream.request.user = peer_.user;
+    stream.request.has_bad_certificate = peer_.has_bad_certificate;
+    buffered_bytes_ -= std::exchange(stream.buffered_bytes, 0);
+    stream.waited = idle_ = {};
     peer_.handler(std::move(stream.request), [weak = weak_from_this(), id](HttpResponse response) {
       if (const auto self = weak.lock()) self->Answer(id, std::move(response));
     });
@@ -224,6 +289,9 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
   absl::node_hash_map<int32_t, Stream> streams_;
   std::vector<int32_t> woken_;
   std::string* out_ = nullptr;  // During Produce.
+  size_t buffered_bytes_ = 0;
+  Duration idle_{};
+  bool has_sent_data_ = false;  // Since the last sweep.
   bool is_broken_ = false;
 };
 

@@ -1,13 +1,17 @@
 #include "apiserver/net/listener.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <spdlog/spdlog.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/write.hpp>
 
 #include "apiserver/net/protocol.h"
+#include "apiserver/net/shares.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -19,11 +23,55 @@ using boost::system::error_code;
 using namespace std::chrono_literals;
 using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
 
+constexpr size_t kMaxConnections = 50000;
+constexpr size_t kMaxBufferedBytesPerClient = size_t{512} << 20;
+
+// Decides who may connect. Thread-safe.
+class Gate {
+ public:
+  using Pass = std::shared_ptr<Shares::Place>;
+
+  // Until the handshake ends, only the address is known.
+  Pass AdmitStranger(std::string_view address) { return Admit(address, shares_.total() / 2); }
+
+  Pass AdmitUser(std::string_view address, const User* user) {
+    if (user == nullptr)
+      return Admit(Concat(address, " without a certificate"), shares_.total() / 3);
+    return Admit(Concat(address, " as ", Quoted(user->name)), shares_.total() / 2);
+  }
+
+ private:
+  // The store must still be able to open its files.
+  static size_t Capacity() {
+    rlimit files{};
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return kMaxConnections;
+    return std::min(kMaxConnections, files.rlim_cur - std::min<rlim_t>(files.rlim_cur / 4, 1024));
+  }
+
+  Pass Admit(std::string_view client, size_t share) {
+    Pass pass = shares_.Take(client, share);
+    if (pass != nullptr) return pass;
+    const int64_t minute = std::chrono::steady_clock::now().time_since_epoch() / 1min;
+    if (warned_minute_.exchange(minute) != minute)
+      spdlog::warn("too many connections: refusing those from {}", client);
+    return nullptr;
+  }
+
+  Shares shares_{Capacity()};
+  std::atomic<int64_t> warned_minute_ = -1;
+};
+
 // Moves bytes between a socket, TLS and a protocol. Its pending operations keep it alive.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, const TlsContext& tls, Listener::Lane lane)
-      : socket_(std::move(socket)), lane_(std::move(lane)), tls_(tls) {}
+  Connection(Socket socket, const TlsContext& tls, Listener::Lane lane, std::shared_ptr<Gate> gate,
+             std::string address, Gate::Pass pass)
+      : socket_(std::move(socket)),
+        lane_(std::move(lane)),
+        tls_(tls),
+        gate_(std::move(gate)),
+        address_(std::move(address)),
+        pass_(std::move(pass)) {}
 
   void Start() {
     error_code ignored;
@@ -53,12 +101,46 @@ class Connection : public std::enable_shared_from_this<Connection> {
     plain.clear();
     is_over_ = !tls_.Decrypt(bytes, plain);
     if (protocol_ == nullptr && tls_.is_established()) {
-      deadline_.reset();
-      const Protocol::Peer peer{lane_.handler, tls_.user(), [this] { WriteSoon(); }};
+      const std::shared_ptr<const User> user = tls_.user();
+      pass_.reset();
+      pass_ = gate_->AdmitUser(address_, user.get());
+      if (pass_ == nullptr) return Close();
+      const Protocol::Peer peer{lane_.handler, user, user == nullptr && tls_.has_certificate(),
+                                [this] { WriteSoon(); }};
       protocol_ = tls_.speaks_http2() ? MakeHttp2(peer) : MakeHttp1(peer);
+      SweepLater();
     }
-    if (protocol_ != nullptr) protocol_->Receive(plain);
+    if (protocol_ != nullptr) {
+      protocol_->Receive(plain);
+      if (!IsWithinBudget()) return Close();
+    }
     WriteSoon();
+  }
+
+  bool IsWithinBudget() {
+    return pass_->Hold(protocol_->buffered_bytes(), kMaxBufferedBytesPerClient);
+  }
+
+  void SweepLater() {
+    deadline_ = lane_.loop.After(kSweepPeriod, [this] { Sweep(); });
+  }
+
+  void Sweep() {
+    stalled_ = IsStalled() ? stalled_ + kSweepPeriod : Duration();
+    protocol_->Sweep();
+    if (stalled_ < kMaxStallTime && IsWithinBudget()) return SweepLater();
+    // A reset, or the kernel would keep what is unsent for a client that does not take it.
+    error_code ignored;
+    socket_.set_option(tcp::socket::linger(true, 0), ignored);
+    Close();
+  }
+
+  // A write goes on only when much of the kernel's queue is free, which takes a slow reader long.
+  // The length of that queue shows every step.
+  bool IsStalled() {
+    int queued_bytes = 0;
+    if (!is_sending_ || ioctl(socket_.native_handle(), SIOCOUTQ, &queued_bytes) != 0) return false;
+    return std::exchange(queued_bytes_, queued_bytes) == queued_bytes;
   }
 
   // Later, so that all the answers which this turn of the loop makes leave together.
@@ -83,7 +165,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
     Read();
     if (sending_.empty()) return is_last ? Linger() : void();
     is_sending_ = true;
-    asio::async_write(socket_, asio::buffer(sending_),
+    const auto note_progress = [this](error_code error, size_t) {
+      stalled_ = {};
+      return error ? 0 : sending_.size();
+    };
+    asio::async_write(socket_, asio::buffer(sending_), note_progress,
                       [self = shared_from_this(), is_last](error_code error, size_t) {
                         self->is_sending_ = false;
                         error ? self->Close() : is_last ? self->Linger() : self->Write();
@@ -101,6 +187,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Close() {
+    is_closing_ = true;
+    deadline_.reset();
     error_code ignored;
     socket_.close(ignored);
     protocol_.reset();
@@ -109,8 +197,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Socket socket_;
   Listener::Lane lane_;
   TlsSession tls_;
+  std::shared_ptr<Gate> gate_;
+  std::string address_;
+  Gate::Pass pass_;
   std::shared_ptr<Protocol> protocol_;
-  Loop::Timer deadline_;
+  Loop::Timer deadline_;  // Of the handshake, the next sweep or the lingering.
+  Duration stalled_{};
+  int queued_bytes_ = 0;  // In the kernel, at the last sweep.
   std::array<char, 32768> received_{};
   std::string sending_;
   bool is_reading_ = false;
@@ -129,16 +222,25 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
 
   void Accept() {
     const Listener::Lane& lane = lanes_[accepted_++ % lanes_.size()];
-    acceptor_.async_accept(
-        lane.loop.context(), [self = shared_from_this(), &lane](error_code error, Socket socket) {
-          if (error) return self->Pause(error);
-          lane.loop.Post([connection = std::make_shared<Connection>(
-                              std::move(socket), self->tls_, lane)] { connection->Start(); });
-          self->Accept();
-        });
+    acceptor_.async_accept(lane.loop.context(),
+                           [self = shared_from_this(), &lane](error_code error, Socket socket) {
+                             if (error) return self->Pause(error);
+                             self->Open(std::move(socket), lane);
+                             self->Accept();
+                           });
   }
 
  private:
+  void Open(Socket socket, const Listener::Lane& lane) {
+    error_code error;
+    std::string address = socket.remote_endpoint(error).address().to_string();
+    Gate::Pass pass = error ? nullptr : gate_->AdmitStranger(address);
+    if (pass == nullptr) return;
+    auto connection = std::make_shared<Connection>(std::move(socket), tls_, lane, gate_,
+                                                   std::move(address), std::move(pass));
+    lane.loop.Post([connection = std::move(connection)] { connection->Start(); });
+  }
+
   // Most likely there are no descriptors left, and trying again at once would spin.
   void Pause(error_code error) {
     spdlog::warn("cannot accept a connection: {}", error.message());
@@ -148,6 +250,7 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
   std::vector<Listener::Lane> lanes_;
   tcp::acceptor acceptor_;
   const TlsContext& tls_;
+  std::shared_ptr<Gate> gate_ = std::make_shared<Gate>();
   Loop::Timer pause_;
   size_t accepted_ = 0;
 };

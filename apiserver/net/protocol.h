@@ -7,8 +7,21 @@
 #include <string_view>
 
 #include "apiserver/net/http.h"
+#include "store/base/time.h"
 
 namespace muster {
+
+// Time is counted in sweeps, so that a request needs neither a timer nor a look at the clock, and
+// a pause of the server's own is not held against its clients.
+inline constexpr Duration kSweepPeriod = std::chrono::seconds(5);
+inline constexpr Duration kMaxIdleTime = std::chrono::minutes(5);
+inline constexpr Duration kMaxStallTime = std::chrono::seconds(30);
+
+// Whether a request of which `bytes` have arrived in `age` is too slow to wait for.
+inline bool IsTrickling(Duration age, size_t bytes) {
+  constexpr size_t kMinBytesPerSecond = size_t{32} << 10;
+  return age > kMaxStallTime + std::chrono::seconds(bytes / kMinBytesPerSecond);
+}
 
 // The server's side of one connection. It lives on one loop.
 class Protocol {
@@ -16,6 +29,7 @@ class Protocol {
   struct Peer {
     const Handler& handler;
     std::shared_ptr<const User> user;
+    bool has_bad_certificate;
     std::function<void()> wake;  // Asks for Produce to be called soon, but not from within.
   };
 
@@ -25,6 +39,12 @@ class Protocol {
 
   // Fills the empty string `out` with a slice of what there is to send.
   virtual void Produce(std::string& out) = 0;
+
+  // Is called every kSweepPeriod, and gives up on what has waited too long for the client.
+  virtual void Sweep() = 0;
+
+  // The size of the requests that have not been handed over yet.
+  virtual size_t buffered_bytes() const = 0;
 
   virtual bool wants_input() const = 0;
 

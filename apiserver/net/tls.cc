@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "store/base/status.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -47,11 +48,10 @@ std::vector<std::string> NameParts(const X509_NAME* name, int part) {
   return parts;
 }
 
-}  // namespace
-
-TlsContext::TlsContext(const Authority& authority, const Credentials& serving)
-    : context_(SSL_CTX_new(TLS_server_method())) {
-  SSL_CTX* context = context_.get();
+// Returns nullptr if OpenSSL refuses the credentials.
+Owned<SSL_CTX> MakeContext(const Authority& authority, const Credentials& serving) {
+  Owned<SSL_CTX> owned(SSL_CTX_new(TLS_server_method()));
+  SSL_CTX* context = owned.get();
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_options(context,
                       SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
@@ -61,17 +61,42 @@ TlsContext::TlsContext(const Authority& authority, const Credentials& serving)
   SSL_CTX_set_alpn_select_cb(context, ChooseProtocol, nullptr);
   // A bad certificate does not end the handshake, so that the client gets a 401 it can explain.
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
-  Require(SSL_CTX_set_ciphersuites(
-              context,
-              "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256") == 1 &&
-              SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20") == 1 &&
-              SSL_CTX_use_certificate(context, serving.certificate.get()) == 1 &&
-              SSL_CTX_use_PrivateKey(context, serving.key.get()) == 1 &&
-              X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.certificate()) == 1,
-          "OpenSSL takes what it has just made");
+  const bool is_usable =
+      SSL_CTX_set_ciphersuites(
+          context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256") ==
+          1 &&
+      SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20") == 1 &&
+      SSL_CTX_use_certificate(context, serving.certificate.get()) == 1 &&
+      SSL_CTX_use_PrivateKey(context, serving.key.get()) == 1 &&
+      SSL_CTX_check_private_key(context) == 1 &&
+      X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.certificate()) == 1;
+  if (is_usable) return owned;
+  ERR_clear_error();
+  return nullptr;
 }
 
-TlsSession::TlsSession(const TlsContext& context) : ssl_(SSL_new(context.get())) {
+}  // namespace
+
+TlsContext::TlsContext(const Authority& authority, const Credentials& serving)
+    : context_(MakeContext(authority, serving)) {
+  Require(context_ != nullptr, "OpenSSL takes what it has just made");
+}
+
+absl::Status TlsContext::Replace(const Authority& authority, const Credentials& serving) {
+  Owned<SSL_CTX> context = MakeContext(authority, serving);
+  if (context == nullptr) return Failure("cannot serve with the new certificate and key");
+  // Each session holds a reference of its own to the old context.
+  const std::lock_guard lock(mutex_);
+  context_.swap(context);
+  return absl::OkStatus();
+}
+
+Owned<SSL> TlsContext::NewSession() const {
+  const std::lock_guard lock(mutex_);
+  return Owned<SSL>(SSL_new(context_.get()));
+}
+
+TlsSession::TlsSession(const TlsContext& context) : ssl_(context.NewSession()) {
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), AppendingTo(*output_));
   SSL_set_accept_state(ssl_.get());
 }
@@ -107,6 +132,10 @@ bool TlsSession::speaks_http2() const {
   unsigned size = 0;
   SSL_get0_alpn_selected(ssl_.get(), &name, &size);
   return BytesAsText(name, size) == "h2";
+}
+
+bool TlsSession::has_certificate() const {
+  return SSL_get0_peer_certificate(ssl_.get()) != nullptr;
 }
 
 std::shared_ptr<const User> TlsSession::user() const {

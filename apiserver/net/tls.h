@@ -1,7 +1,10 @@
 // The server's side of TLS, as a machine that takes bytes and gives bytes.
 #pragma once
 
+#include <absl/status/status.h>
+
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,9 +20,13 @@ class TlsContext {
   // Clients may show a certificate from `authority`.
   TlsContext(const Authority& authority, const Credentials& serving);
 
-  SSL_CTX* get() const { return context_.get(); }
+  // Takes effect for new connections. On failure nothing has changed.
+  absl::Status Replace(const Authority& authority, const Credentials& serving);
+
+  Owned<SSL> NewSession() const;
 
  private:
+  mutable std::mutex mutex_;  // Guards `context_`.
   Owned<SSL_CTX> context_;
 };
 
@@ -41,6 +48,7 @@ class TlsSession {
   // These are known once the session is established.
   bool speaks_http2() const;
   std::shared_ptr<const User> user() const;
+  bool has_certificate() const;  // Valid or not.
 
  private:
   Owned<SSL> ssl_;
