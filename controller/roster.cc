@@ -23,6 +23,11 @@ struct Row {
 std::vector<Row> Rows(const RosterOptions& options) {
   return {
       {"serviceaccount", MakeServiceAccountController},
+      {"serviceaccount-token",
+       [&](std::string_view name) {
+         return MakeTokenController(name, options.root_ca_pem, options.sign_token);
+       }},
+      {"clusterrole-aggregation", MakeRoleAggregator},
       {"root-ca-publisher",
        [&](std::string_view name) { return MakeRootCaPublisher(name, options.root_ca_pem); }},
       {kNodeLifecycle,
@@ -74,6 +79,7 @@ Controllers MakeControllers(const RosterOptions& options) {
     if (IsSelected(options.selection, row.name)) controllers.push_back(row.make(row.name));
   }
   if (options.simulates) controllers.push_back(MakeSimulator("simulator"));
+  controllers.push_back(MakeDefinitionKeeper("custom-resource-definitions"));
   controllers.push_back(MakeEventExpiry("event-expiry"));
   return controllers;
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "controller/access/access.h"
 #include "store/engine/core.h"
 
 namespace muster {
@@ -13,6 +14,7 @@ struct RosterOptions {
   std::vector<std::string> selection;
   bool simulates = false;
   std::string root_ca_pem;
+  SignToken sign_token;
 };
 
 // The controllers that can be switched on and off.

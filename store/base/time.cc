@@ -41,12 +41,18 @@ std::string FormatMicros(WallTime time) { return Fill("0000-00-00T00:00:00.00000
 
 std::optional<WallTime> ParseTime(std::string_view text) {
   absl::Time time;
-  // Abseil also takes years of any length, and "infinite-future".
-  const bool has_four_digit_year = text.size() >= 20 && text[4] == '-' && text[0] != '-';
-  if (!has_four_digit_year ||
+  // Abseil also takes numbers of any length, and "infinite-future".
+  constexpr std::string_view kDate = "0000-00-00";
+  const auto fits = [](char shape, char c) {
+    return shape == '-' ? c == '-' : c >= '0' && c <= '9';
+  };
+  if (text.size() < 20 || !std::ranges::equal(kDate, text.substr(0, kDate.size()), fits) ||
       !absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &time, nullptr)) {
     return std::nullopt;
   }
+  // An offset can carry it out of the years that print in four digits.
+  const auto year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
+  if (year < 0 || year > 9999) return std::nullopt;
   return WallTime(Duration(absl::ToUnixMicros(time)));
 }
 

@@ -171,7 +171,10 @@ class Walker {
 
   void List(const Field& field, WireFields item) {
     sink_.Open('[');
-    for (; item->number == field.number; ++item) Value(*field.type, *item);
+    // The only whole objects in a list are a StatefulSet's claims, which show their kind.
+    for (; item->number == field.number; ++item)
+      field.type->typed ? Struct(*field.type, item->bytes, {"v1", field.type->name})
+                        : Value(*field.type, *item);
     sink_.Close(']');
   }
 

@@ -158,7 +158,7 @@ void Store::RunLog() {
   std::unique_lock lock(mutex_);
   while (log_wakes_.wait_until(lock, next_maintenance, [&] { return handover_ || stops_log_; }),
          handover_ || !stops_log_) {
-    std::optional<Handover> work = handover_ ? std::optional(std::move(*handover_)) : std::nullopt;
+    std::optional<Handover> work = std::move(handover_);  // It stays set until the work is done.
     lock.unlock();
     if (work) {
       if (!work->batch->events.empty()) {

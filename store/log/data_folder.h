@@ -28,10 +28,11 @@ class DataFolder {
   static std::filesystem::path KubeconfigIn(const std::filesystem::path& path) {
     return path / "admin.kubeconfig";
   }
+  static std::filesystem::path PkiIn(const std::filesystem::path& path) { return path / "pki"; }
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path log() const { return path_ / "log"; }
-  std::filesystem::path pki() const { return path_ / "pki"; }
+  std::filesystem::path pki() const { return PkiIn(path_); }
 
  private:
   DataFolder(std::filesystem::path path, Descriptor lock)

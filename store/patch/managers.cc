@@ -186,7 +186,7 @@ absl::Status RecordApply(const Manager& manager, const Claim& claim, const Field
   Release(own_changes, entries);
   Entry& entry = EntryOf(manager, kApply, entries);
   SetFields(entry, WithoutIdentity(claim.fields));
-  if (!changes.written.is_null() || !changes.removed.is_null())
+  if ((!changes.written.is_null() || !changes.removed.is_null()) && manager.subresource != "scale")
     SetTime(entry.mutable_time(), manager.time);
   Tidy(entries);
   return absl::OkStatus();

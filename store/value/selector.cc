@@ -58,7 +58,7 @@ class LabelParser {
     if (Take("!=")) return kNotEquals;
     if (Take(">")) return kGreater;
     if (Take("<")) return kLess;
-    const absl::Status missing = Expected("'=', '==', '!=', '<', '>', 'in' or 'notin'");
+    absl::Status missing = Expected("'=', '==', '!=', '<', '>', 'in' or 'notin'");
     const std::string_view word = Word();
     if (word == "in") return kIn;
     if (word == "notin") return kNotIn;

@@ -3,6 +3,7 @@
 #include "store/rules/conditions.h"
 #include "store/rules/kinds.h"
 #include "store/rules/kinds/workload.h"
+#include "store/rules/kinds/workload_rules.h"
 #include "store/schema/proto/batch_v1.pb.h"
 #include "store/value/cron.h"
 #include "store/value/domain_path.h"
@@ -251,9 +252,9 @@ void ValidateJobStatus(const Job& job, const batchv1::JobStatus& old, const Path
   ValidateOutcome(status, old, at);
 }
 
-class ForJobs final : public KindRules<Job> {
+class ForJobs final : public WorkloadRules<Job> {
  public:
-  ForJobs() : KindRules({.has_generation = true, .orphans_by_default = true}) {}
+  ForJobs() : WorkloadRules({.has_generation = true, .orphans_by_default = true}) {}
 
  private:
   void Default(Job& job) const override {
@@ -305,9 +306,9 @@ class ForJobs final : public KindRules<Job> {
   }
 };
 
-class ForCronJobs final : public KindRules<CronJob> {
+class ForCronJobs final : public WorkloadRules<CronJob> {
  public:
-  ForCronJobs() : KindRules({.has_generation = true}) {}
+  ForCronJobs() : WorkloadRules({.has_generation = true}) {}
 
  private:
   void Default(CronJob& object) const override {

@@ -1,6 +1,7 @@
 // ReplicationControllers and ReplicaSets.
 #include "store/rules/kinds.h"
 #include "store/rules/kinds/workload.h"
+#include "store/rules/kinds/workload_rules.h"
 #include "store/schema/proto/apps_v1.pb.h"
 
 namespace muster {
@@ -15,12 +16,12 @@ void ValidateCounts(const Status& status, const Path& at) {
   at["fullyLabeledReplicas"].Between(status.fully_labeled_replicas(), 0, status.replicas());
 }
 
-class ForReplicationControllers final : public KindRules<ReplicationController> {
+class ForReplicationControllers final : public WorkloadRules<ReplicationController> {
  public:
   ForReplicationControllers()
-      : KindRules({.has_generation = true,
-                   .orphans_by_default = true,
-                   .subresources = {ScaleOf<ReplicationController>()}}) {}
+      : WorkloadRules({.has_generation = true,
+                       .orphans_by_default = true,
+                       .subresources = {ScaleOf<ReplicationController>()}}) {}
 
  private:
   void Default(ReplicationController& object) const override {
@@ -47,9 +48,10 @@ class ForReplicationControllers final : public KindRules<ReplicationController> 
   }
 };
 
-class ForReplicaSets final : public KindRules<ReplicaSet> {
+class ForReplicaSets final : public WorkloadRules<ReplicaSet> {
  public:
-  ForReplicaSets() : KindRules({.has_generation = true, .subresources = {ScaleOf<ReplicaSet>()}}) {}
+  ForReplicaSets()
+      : WorkloadRules({.has_generation = true, .subresources = {ScaleOf<ReplicaSet>()}}) {}
 
  private:
   void Default(ReplicaSet& object) const override {

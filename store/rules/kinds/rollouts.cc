@@ -2,7 +2,9 @@
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/rules/kinds.h"
+#include "store/rules/kinds/volume.h"
 #include "store/rules/kinds/workload.h"
+#include "store/rules/kinds/workload_rules.h"
 #include "store/rules/pod/validate_parts.h"
 #include "store/rules/resource_list.h"
 #include "store/schema/proto/apps_v1.pb.h"
@@ -50,9 +52,10 @@ void ValidateCollisions(const Status& status, const Status& old, const Path& at)
   at["collisionCount"].AtLeast(status.collision_count(), old.collision_count());
 }
 
-class ForDeployments final : public KindRules<Deployment> {
+class ForDeployments final : public WorkloadRules<Deployment> {
  public:
-  ForDeployments() : KindRules({.has_generation = true, .subresources = {ScaleOf<Deployment>()}}) {}
+  ForDeployments()
+      : WorkloadRules({.has_generation = true, .subresources = {ScaleOf<Deployment>()}}) {}
 
  private:
   void Default(Deployment& object) const override {
@@ -118,9 +121,9 @@ class ForDeployments final : public KindRules<Deployment> {
   }
 };
 
-class ForDaemonSets final : public KindRules<DaemonSet> {
+class ForDaemonSets final : public WorkloadRules<DaemonSet> {
  public:
-  ForDaemonSets() : KindRules({.has_generation = true}) {}
+  ForDaemonSets() : WorkloadRules({.has_generation = true}) {}
 
  private:
   void Default(DaemonSet& object) const override {
@@ -183,12 +186,12 @@ class ForDaemonSets final : public KindRules<DaemonSet> {
   }
 };
 
-class ForStatefulSets final : public KindRules<StatefulSet> {
+class ForStatefulSets final : public WorkloadRules<StatefulSet> {
  public:
   ForStatefulSets()
-      : KindRules({.check_name = CheckDnsLabel,
-                   .has_generation = true,
-                   .subresources = {ScaleOf<StatefulSet>()}}) {}
+      : WorkloadRules({.check_name = CheckDnsLabel,
+                       .has_generation = true,
+                       .subresources = {ScaleOf<StatefulSet>()}}) {}
 
  private:
   void Default(StatefulSet& object) const override {
@@ -234,7 +237,7 @@ class ForStatefulSets final : public KindRules<StatefulSet> {
     if (old == nullptr) {
       at["volumeClaimTemplates"].Each(spec.volume_claim_templates(),
                                       [](const auto& claim, const Path& here) {
-                                        ValidateClaimTemplate(claim.spec(), here["spec"]);
+                                        ValidateClaimSpec(claim.spec(), here["spec"]);
                                       });
     } else if (!Equivalent(FixedPart(spec), FixedPart(old->spec()))) {
       at.Forbidden(

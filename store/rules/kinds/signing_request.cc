@@ -3,6 +3,7 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
+#include "store/access/access.h"
 #include "store/base/string_map.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/conditions.h"
@@ -54,8 +55,14 @@ bool HoldsCertificate(std::string_view pem) {
 }
 
 // Approving and signing each need a right to the signer, beside the right to the subresource.
-bool MayUseSigner(const Context& context, std::string_view /*verb*/, std::string_view /*signer*/) {
-  return context.user() == nullptr || context.user()->is_master();
+bool MayUseSigner(const Context& context, std::string_view verb, std::string_view signer) {
+  const auto allows = [&](std::string_view name) {
+    return Allows(
+        context.state(), *context.user(),
+        {.verb = verb, .group = "certificates.k8s.io", .resource = "signers", .name = name});
+  };
+  return context.user() == nullptr || allows(signer) ||
+         allows(Concat(Cut(signer, '/').first, "/*"));
 }
 
 bool IsVerdict(const CsrCondition& condition) {

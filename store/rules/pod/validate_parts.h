@@ -8,9 +8,6 @@ namespace muster {
 
 void ValidateNodeTerms(const corev1::NodeSelector& selector, const Path& at);
 
-// The spec from which a controller will make claims.
-void ValidateClaimTemplate(const corev1::PersistentVolumeClaimSpec& spec, const Path& at);
-
 // `security` is that of a pod or of a container.
 template <typename Security>
 void ValidateProfiles(const Security& security, const Path& at) {

@@ -1,5 +1,6 @@
 #include "store/base/text.h"
 #include "store/codec/wire.h"
+#include "store/rules/kinds/volume.h"
 #include "store/rules/metadata.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/pod/validate_parts.h"
@@ -127,8 +128,8 @@ void ValidateSource(const corev1::VolumeSource& source, const Path& at) {
   if (source.has_nfs() && !source.nfs().path().starts_with('/'))
     at["nfs.path"].Invalid(source.nfs().path(), "must be an absolute path");
   if (source.ephemeral().has_volume_claim_template()) {
-    ValidateClaimTemplate(source.ephemeral().volume_claim_template().spec(),
-                          at["ephemeral.volumeClaimTemplate.spec"]);
+    ValidateClaimSpec(source.ephemeral().volume_claim_template().spec(),
+                      at["ephemeral.volumeClaimTemplate.spec"]);
   } else if (source.has_ephemeral()) {
     at["ephemeral.volumeClaimTemplate"].Required();
   }
@@ -145,22 +146,6 @@ ViewSet ValidateVolumes(const corev1::PodSpec& spec, const Path& at) {
       here["name"].Duplicate(volume.name());
   });
   return names;
-}
-
-void ValidateClaimTemplate(const corev1::PersistentVolumeClaimSpec& spec, const Path& at) {
-  if (spec.access_modes().empty()) at["accessModes"].Required("at least 1 access mode is required");
-  for (const std::string& mode : spec.access_modes())
-    at["accessModes"].OneOf(mode,
-                            {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
-  const util::Quantity* storage = Lookup(spec.resources().requests(), "storage");
-  if (storage == nullptr) {
-    at["resources[storage]"].Required();
-  } else if (Quantity::Of(storage->text()).sign() <= 0) {
-    at["resources[storage]"].Invalid(storage->text(), "must be greater than zero");
-  }
-  at["storageClassName"].EmptyOrMatches(CheckDnsSubdomain, spec.storage_class_name());
-  at["volumeMode"].OneOf(spec.volume_mode(), {"Block", "Filesystem"});
-  ValidateSelector(spec.selector(), at["selector"]);
 }
 
 void ValidateFieldReference(const corev1::ObjectFieldSelector& reference, Path::Choices fields,
