@@ -65,13 +65,15 @@ add_subdirectory(store/schema/proto)
 muster_layer(store
   PUBLIC muster_proto absl::flat_hash_map absl::statusor absl::strings absl::time fmt::fmt
          spdlog::spdlog Threads::Threads
-  PRIVATE PkgConfig::re2 PkgConfig::rocksdb PkgConfig::yaml-0.1 simdjson::simdjson)
+  PRIVATE OpenSSL::Crypto PkgConfig::re2 PkgConfig::rocksdb PkgConfig::yaml-0.1
+          simdjson::simdjson)
 file(READ store/access/default_roles.yaml roles)
 file(CONFIGURE OUTPUT generated/default_roles.yaml.inc CONTENT "R\"yaml(@roles@)yaml\"" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/access/default_roles.yaml)
 muster_layer(apiserver
   PUBLIC muster_store OpenSSL::SSL
   PRIVATE Boost::headers PkgConfig::libnghttp2 PkgConfig::re2 prometheus-cpp::core)
+target_compile_definitions(muster_apiserver PRIVATE BOOST_ASIO_NO_DEPRECATED)
 string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REPLACE aarch64 arm64 architecture ${architecture})
 set_property(SOURCE apiserver/discovery/discovery.cc cmd/main.cc PROPERTY COMPILE_DEFINITIONS
@@ -111,6 +113,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Muster maintainers")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

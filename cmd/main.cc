@@ -1,3 +1,4 @@
+#include <google/protobuf/stubs/logging.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -35,6 +36,7 @@ class CommandLine {
         "'node-{1..3}'\n\n`muster COMMAND --help` has each command's flags and examples.");
     AddServe();
     AddRun();
+    AddKubeconfig();
     AddApply();
     AddGet();
     AddMinions();
@@ -145,6 +147,27 @@ class CommandLine {
     });
   }
 
+  void AddKubeconfig() {
+    CLI::App& command =
+        AddCommand(app_, "kubeconfig", "Print a kubeconfig for a user or a node, good for a year",
+                   {"muster kubeconfig --user ci --group deployers > ci.kubeconfig",
+                    "muster kubeconfig --node rack-7 --server https://10.0.0.2:6443"});
+    command.add_option("--data-dir", session_.data_dir, "The folder that has the cluster's keys")
+        ->type_name("DIR");
+    CLI::Option* user =
+        command.add_option("--user", kubeconfig_.user, "The user's name")->type_name("NAME");
+    command.add_option("--group", kubeconfig_.groups, "A group of the user")
+        ->type_name("NAME")
+        ->needs(user);
+    command.add_option("--node", kubeconfig_.node, "For this node's kubelet")->type_name("NAME");
+    command.add_option("--server", kubeconfig_.server, "Where the holder reaches the server")
+        ->type_name("URL");
+    command.callback([this] {
+      kubeconfig_.data_dir = session_.data_dir;
+      action_ = [this] { return ExitStatusOf(PrintKubeconfig(kubeconfig_)); };
+    });
+  }
+
   void AddApply() {
     CLI::App& command = AddAsking(
         "apply", "Send manifests to a server",
@@ -214,6 +237,7 @@ class CommandLine {
   ServeOptions run_;
   std::vector<std::string> words_;
   SessionOptions session_;
+  KubeconfigOptions kubeconfig_;
   ApplyOptions apply_;
   GetOptions get_;
   LogOptions log_;
@@ -227,6 +251,8 @@ int main(int argc, char** argv) {
   try {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("muster"));
     spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    // It would log each body that is not UTF-8, and the client is told anyway.
+    const google::protobuf::LogSilencer quiet;
     const int status = muster::CommandLine().Execute(argc, argv);
     return std::fflush(stdout) == 0
                ? status

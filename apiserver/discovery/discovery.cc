@@ -1,15 +1,18 @@
 #include "apiserver/discovery/discovery.h"
 
-#include <absl/container/btree_map.h>
+#include <re2/re2.h>
+
+#include <map>
+#include <set>
 
 #include "apiserver/rest/format.h"
-#include "store/base/string_map.h"
 #include "store/base/text.h"
+#include "store/custom/custom_resource.h"
 
 namespace muster {
 namespace {
 
-using Resources = std::vector<const Resource*>;
+using Resources = std::vector<ResourcePtr>;
 
 Json Words(std::string_view list) { return Json::List(Split(list, ',')); }
 
@@ -26,14 +29,18 @@ Json Version() {
 }
 
 Json Describe(const Resource& resource) {
-  const bool has_collection_delete = resource.plural != "namespaces";
-  Json entry = Json::Object(
-      {{"name", resource.plural},
-       {"singularName", Lower(resource.type->name)},
-       {"namespaced", resource.is_namespaced},
-       {"kind", resource.type->name},
-       {"verbs", Words(Concat("create,delete,", has_collection_delete ? "deletecollection," : "",
-                              "get,list,patch,update,watch"))}});
+  const bool has_collection_delete = resource.storage_name != "namespaces";
+  Json entry =
+      Json::Object({{"name", resource.plural},
+                    {"singularName", resource.custom != nullptr ? resource.custom->singular
+                                                                : Lower(resource.type->name)},
+                    {"namespaced", resource.is_namespaced},
+                    {"kind", resource.type->name},
+                    {"verbs", Words(resource.traits().is_unstored
+                                        ? "create"
+                                        : Concat("create,delete,",
+                                                 has_collection_delete ? "deletecollection," : "",
+                                                 "get,list,patch,update,watch"))}});
   if (!resource.short_names.empty()) entry.Slot("shortNames") = Json::List(resource.short_names);
   if (!resource.categories.empty()) entry.Slot("categories") = Json::List(resource.categories);
   return entry;
@@ -55,13 +62,15 @@ Json Describe(const Resource& resource, const Subresource& subresource) {
   return entry;
 }
 
-Json ResourceList(std::string_view api_version, const Resources& resources) {
+std::optional<Json> ResourceList(std::string_view api_version, const Resources& resources) {
   Json::Array entries;
-  for (const Resource* resource : resources) {
+  for (const ResourcePtr& resource : resources) {
+    if (resource->api_version != api_version) continue;
     entries.push_back(Describe(*resource));
     for (const Subresource& subresource : resource->subresources)
       entries.push_back(Describe(*resource, subresource));
   }
+  if (entries.empty()) return std::nullopt;
   std::ranges::sort(entries, {}, [](const Json& entry) { return entry["name"].text(); });
   return Json::Object({{"kind", "APIResourceList"},
                        {"apiVersion", "v1"},
@@ -69,78 +78,66 @@ Json ResourceList(std::string_view api_version, const Resources& resources) {
                        {"resources", std::move(entries)}});
 }
 
-Json Group(const Resource& member) {
-  const Json version =
-      Json::Object({{"groupVersion", member.api_version}, {"version", member.version}});
-  return Json::Object({{"name", member.group},
-                       {"versions", Json::Array(1, version)},
-                       {"preferredVersion", version}});
+// Sorts stable versions first, then beta, then alpha, the highest first; and then any other name.
+auto Precedence(std::string_view version) {
+  static const RE2 kPattern(R"(v(\d{1,9})(?:(alpha|beta)(\d{1,9}))?)");
+  int major = 0;
+  std::string stage;
+  std::string minor;
+  const bool is_regular = RE2::FullMatch(std::string(version), kPattern, &major, &stage, &minor);
+  const int rank = !is_regular ? 3 : stage == "alpha" ? 2 : stage == "beta" ? 1 : 0;
+  return std::tuple(rank, -major, -ParseInteger<int>(minor).value_or(0), version);
 }
 
-// It has no schemas: it tells kubectl that the server validates fields, which is all apply needs.
-Json OpenApi(std::string_view root, const Resources& resources) {
-  const Json parameter = Json::Object({{"name", "fieldValidation"},
-                                       {"in", "query"},
-                                       {"schema", Json::Object({{"type", "string"}})}});
-  Json paths;
-  for (const Resource* resource : resources) {
-    paths
-        .Slot(Concat(root, resource->is_namespaced ? "/namespaces/{namespace}/" : "/",
-                     resource->plural, "/{name}"))
-        .Slot("patch") = Json::Object({
-        {"parameters", Json::Array(1, parameter)},
-        {"x-kubernetes-action", "patch"},
-        {"x-kubernetes-group-version-kind", Json::Object({{"group", resource->group},
-                                                          {"version", resource->version},
-                                                          {"kind", resource->type->name}})},
-    });
+Json::Array Groups(const Resources& resources) {
+  // In the catalog's order, since clients give a name that two groups have to the first.
+  std::vector<std::string_view> names;
+  std::map<std::string_view, std::set<decltype(Precedence(""))>> versions;
+  for (const ResourcePtr& resource : resources) {
+    if (resource->group.empty()) continue;
+    if (!versions.contains(resource->group)) names.push_back(resource->group);
+    versions[resource->group].insert(Precedence(resource->version));
   }
-  return Json::Object({{"openapi", "3.0.0"},
-                       {"info", Json::Object({{"title", "Muster"}, {"version", MUSTER_VERSION}})},
-                       {"paths", std::move(paths)}});
-}
-
-StringMap<Json> Documents() {
-  absl::btree_map<std::string_view, Resources> by_version;
-  for (const Resource& resource : Catalog()) {
-    if (!resource.is_internal) by_version[resource.api_version].push_back(&resource);
-  }
-  StringMap<Json> documents;
   Json::Array groups;
-  for (const auto& [api_version, resources] : by_version) {
-    const Resource& first = *resources.front();
-    const std::string root = Concat(first.group.empty() ? "/api/" : "/apis/", api_version);
-    documents[root] = ResourceList(api_version, resources);
-    documents["/openapi/v3" + root] = OpenApi(root, resources);
-    documents["/openapi/v3"].Slot("paths").Slot(root.substr(1)).Slot("serverRelativeURL") =
-        "/openapi/v3" + root;
-    if (first.group.empty()) continue;
-    Json& group = documents[Concat("/apis/", first.group)] = groups.emplace_back(Group(first));
+  for (const std::string_view name : names) {
+    Json::Array entries;
+    for (const auto& [rank, major, minor, version] : versions[name])
+      entries.push_back(
+          Json::Object({{"groupVersion", Concat(name, "/", version)}, {"version", version}}));
+    groups.push_back(
+        Json::Object({{"name", name}, {"versions", entries}, {"preferredVersion", entries[0]}}));
+  }
+  return groups;
+}
+
+std::optional<Json> Document(const State& state, std::string_view path) {
+  if (path == "/version") return Version();
+  if (path == "/api")
+    return Json::Object({{"kind", "APIVersions"},
+                         {"versions", Words("v1")},
+                         {"serverAddressByClientCIDRs", Json::Array()}});
+  Resources resources = AllResources(state);
+  std::erase_if(resources, [](const ResourcePtr& resource) { return resource->is_internal; });
+  if (path == "/api/v1") return ResourceList("v1", resources);
+  if (path == "/apis")
+    return Json::Object(
+        {{"kind", "APIGroupList"}, {"apiVersion", "v1"}, {"groups", Groups(resources)}});
+  if (!ConsumePrefix(path, "/apis/")) return std::nullopt;
+  if (Has(path, "/")) return ResourceList(path, resources);
+  for (Json& group : Groups(resources)) {
+    if (group["name"].text() != path) continue;
     group.Slot("kind") = "APIGroup";
     group.Slot("apiVersion") = "v1";
+    return std::move(group);
   }
-  documents["/api"] = Json::Object({{"kind", "APIVersions"},
-                                    {"versions", Words("v1")},
-                                    {"serverAddressByClientCIDRs", Json::Array()}});
-  documents["/apis"] =
-      Json::Object({{"kind", "APIGroupList"}, {"apiVersion", "v1"}, {"groups", std::move(groups)}});
-  documents["/openapi/v2"] = Json::Object({{"swagger", "2.0"},
-                                           {"info", documents["/openapi/v3/api/v1"]["info"]},
-                                           {"paths", Json::Object()}});
-  documents["/version"] = Version();
-  return documents;
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<HttpResponse> Discover(std::string_view path, std::string_view accept) {
-  // No bytes at all are a protobuf document without schemas. `kubectl apply` of a List needs one.
-  if (path == "/openapi/v2" && Has(accept, "protobuf"))
-    return HttpResponse{.content_type =
-                            "application/com.github.proto-openapi.spec.v2.v1.0+protobuf"};
-  static const StringMap<Json> kDocuments = Documents();
-  const auto at = kDocuments.find(path);
-  return at != kDocuments.end() ? std::optional(JsonResponse(at->second)) : std::nullopt;
+std::optional<HttpResponse> Discover(const State& state, std::string_view path) {
+  const std::optional<Json> document = Document(state, path);
+  return document ? std::optional(JsonResponse(*document)) : std::nullopt;
 }
 
 }  // namespace muster

@@ -5,11 +5,12 @@
 #include <string_view>
 
 #include "apiserver/net/http.h"
+#include "store/state/state.h"
 
 namespace muster {
 
-// Answers /version, /api, /apis, the groups and versions below them, and /openapi.
+// Answers /version, /api, /apis, and the groups and versions below them.
 // Returns nothing for any other path.
-std::optional<HttpResponse> Discover(std::string_view path, std::string_view accept);
+std::optional<HttpResponse> Discover(const State& state, std::string_view path);
 
 }  // namespace muster

@@ -32,7 +32,7 @@ struct Filter {
                [&](std::string_view label) { return event.object->metadata().Label(label); });
   }
 
-  const Resource* resource = nullptr;
+  ResourcePtr resource;
   std::string namespace_name;
   std::string name;
   std::string actor;
@@ -40,13 +40,13 @@ struct Filter {
 };
 
 void AddLine(Appender& out, const Event& event) {
-  const Resource& resource = ResourceOf(*event.object);
+  const ResourcePtr resource = ResourceOf(*event.object);
   out.Add(fmt::format(R"({{"revision":{},"time":"{}","type":"{}","actor":)", event.revision(),
                       FormatMicros(event.time.wall), NameOf(event.type)));
   AddJsonString(out, event.actor.name);
   if (event.cause != 0) out.Add(fmt::format(R"(,"cause":{})", event.cause));
   out.Add(R"(,"object":)");
-  AddJson(out, *resource.type, event.object->Versioned(), resource.type_meta());
+  AddJson(out, *resource->type, resource->Show(*event.object), resource->type_meta());
   out.Add("}\n");
 }
 
@@ -95,10 +95,11 @@ absl::StatusOr<HttpResponse> OpenEventLines(const Url& url, const Store& store, 
                 .actor = std::string(url.Get("actor"))};
   ASSIGN_OR_RETURN(filter.labels, Selector::ParseLabels(url.Get("labelSelector")));
   if (const std::string kind = Lower(url.Get("kind")); !kind.empty()) {
-    for (const Resource& each : Catalog()) {
-      if (IsOneOf(kind, {each.plural, each.storage_name, Lower(each.type->name)}) ||
-          Contains(each.short_names, kind))
-        filter.resource = &each;
+    for (const ResourcePtr& each : AllResources(store.Snapshot())) {
+      if (filter.resource == nullptr &&
+          (IsOneOf(kind, {each->plural, each->storage_name, Lower(each->type->name)}) ||
+           Contains(each->short_names, kind)))
+        filter.resource = each;
     }
     if (filter.resource == nullptr)
       return BadInput("the server doesn't have a resource type {}", Quoted(kind));

@@ -34,7 +34,7 @@ Owned<BIO> Reading(const std::string& text) {
 
 // Without an issuer it signs itself.
 Credentials Issue(const Credentials* issuer, const User& subject, Extensions extensions) {
-  Credentials issued{Owned<X509>(X509_new()), Owned<EVP_PKEY>(EVP_EC_gen("P-256"))};
+  Credentials issued{Owned<X509>(X509_new()), NewKey()};
   X509* certificate = issued.certificate.get();
   uint64_t serial = 0;
   Must(RAND_bytes(reinterpret_cast<unsigned char*>(&serial), sizeof(serial)) == 1);
@@ -83,11 +83,17 @@ void OpenSslDeleter::operator()(SSL* ssl) const { SSL_free(ssl); }
 void OpenSslDeleter::operator()(SSL_CTX* context) const { SSL_CTX_free(context); }
 void OpenSslDeleter::operator()(X509* certificate) const { X509_free(certificate); }
 
+Owned<EVP_PKEY> NewKey() { return Owned<EVP_PKEY>(EVP_EC_gen("P-256")); }
+
+Owned<EVP_PKEY> KeyFromPem(const std::string& pem) {
+  return Owned<EVP_PKEY>(PEM_read_bio_PrivateKey(Reading(pem).get(), nullptr, nullptr, nullptr));
+}
+
 absl::StatusOr<Credentials> Credentials::FromPem(const std::string& certificate,
                                                  const std::string& key) {
   Credentials read{
       Owned<X509>(PEM_read_bio_X509(Reading(certificate).get(), nullptr, nullptr, nullptr)),
-      Owned<EVP_PKEY>(PEM_read_bio_PrivateKey(Reading(key).get(), nullptr, nullptr, nullptr))};
+      KeyFromPem(key)};
   if (read.certificate == nullptr || read.key == nullptr ||
       X509_check_private_key(read.certificate.get(), read.key.get()) != 1) {
     return Failure("these are not a certificate and its key");

@@ -23,6 +23,9 @@ struct OpenSslDeleter {
 template <typename T>
 using Owned = std::unique_ptr<T, OpenSslDeleter>;
 
+Owned<EVP_PKEY> NewKey();                            // On P-256.
+Owned<EVP_PKEY> KeyFromPem(const std::string& pem);  // nullptr if it is none.
+
 struct Credentials {
   static absl::StatusOr<Credentials> FromPem(const std::string& certificate,
                                              const std::string& key);

@@ -6,7 +6,7 @@
 
 namespace muster {
 
-std::optional<Target> Target::Parse(const Url& url) {
+std::optional<Target> Target::Parse(const Url& url, const State& state) {
   std::span<const std::string> rest = url.segments();
   const auto take = [&] { return std::exchange(rest, rest.subspan(1)).front(); };
   if (rest.size() < 3 || !IsOneOf(rest[0], {"api", "apis"})) return std::nullopt;
@@ -21,7 +21,7 @@ std::optional<Target> Target::Parse(const Url& url) {
     target.namespace_name = take();
   }
   if (rest.empty() || rest.size() > 3) return std::nullopt;
-  target.resource = FindResource(api_version, take());
+  target.resource = FindResource(state, api_version, take());
   if (target.resource == nullptr || target.resource->is_internal) return std::nullopt;
   if (!rest.empty()) target.name = take();
   if (!rest.empty()) {
@@ -39,7 +39,13 @@ absl::Status MethodNotAllowed() {
                   "the server does not allow this method on the requested resource");
 }
 
-absl::Status PathNotFound() {
+absl::Status PathNotFound(const Url& url) {
+  const std::vector<std::string>& segments = url.segments();
+  if (segments.size() > 1 && segments[0] == "apis" &&
+      IsOneOf(segments[1], {"admissionregistration.k8s.io", "apiregistration.k8s.io"}))
+    return ApiError(404, "NotFound",
+                    Concat("Muster does not serve ", segments[1],
+                           ": it runs no webhooks, admission policies or APIServices"));
   return ApiError(404, "NotFound", "the server could not find the requested resource");
 }
 

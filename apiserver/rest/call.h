@@ -11,9 +11,9 @@ namespace muster {
 // What a path under /api or /apis names.
 struct Target {
   // Returns nothing if the path names no resource that is served.
-  static std::optional<Target> Parse(const Url& url);
+  static std::optional<Target> Parse(const Url& url, const State& state);
 
-  const Resource* resource = nullptr;
+  ResourcePtr resource;
   const Subresource* subresource = nullptr;
   std::string namespace_name;
   std::string name;
@@ -29,6 +29,6 @@ struct Call {
 };
 
 absl::Status MethodNotAllowed();
-absl::Status PathNotFound();
+absl::Status PathNotFound(const Url& url);
 
 }  // namespace muster

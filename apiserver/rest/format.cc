@@ -5,6 +5,7 @@
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
+#include "store/custom/custom_resource.h"
 #include "store/schema/proto/meta_v1.pb.h"
 
 namespace muster {
@@ -78,9 +79,15 @@ void AddListStart(Appender& out, Format format, const Resource& resource,
                   const metav1::ListMeta& metadata) {
   const bool is_table = format.shape == Shape::kTable;
   const TypeMeta item = format.shape == Shape::kObject ? resource.type_meta() : kPartialMeta;
+  const bool is_custom = resource.custom != nullptr && format.shape == Shape::kObject;
   out.Add(fmt::format(R"({{"kind":"{}","apiVersion":"{}","metadata":)",
-                      is_table ? "Table" : Concat(item.kind, "List"), item.api_version));
-  AddJson(out, TypeOf<metav1::ListMeta>(), metadata.SerializeAsString());
+                      is_table    ? "Table"
+                      : is_custom ? resource.custom->list_kind
+                                  : Concat(item.kind, "List"),
+                      item.api_version));
+  Json tree = ToTree(TypeOf<metav1::ListMeta>(), metadata.SerializeAsString());
+  if (is_custom) tree.Slot("continue") = metadata.continue_();  // Even if empty, as in Kubernetes.
+  AddJson(out, tree);
   if (!is_table) return out.Add(R"(,"items":[)");
   out.Add(R"(,"columnDefinitions":)");
   AddJson(out, format.has_columns ? TableColumns(resource) : Json());
@@ -104,16 +111,16 @@ HttpResponse Finish(int status, Encoding encoding, std::string body) {
 class ListStream final : public BodyStream {
  public:
   ListStream(Format format, const Resource& resource, std::vector<ObjectPtr> items)
-      : format_(format), resource_(resource), items_(std::move(items)) {}
+      : format_(format), resource_(resource.Share()), items_(std::move(items)) {}
 
   void AddStart(Appender& out, const metav1::ListMeta& metadata) const {
     if (format_.encoding != Encoding::kProtobuf)
-      return AddListStart(out, format_, resource_, metadata);
+      return AddListStart(out, format_, *resource_, metadata);
     const std::string head = WithField("", MetadataView::kField, metadata.SerializeAsString());
     size_t size = head.size();
     for (const ObjectPtr& item : items_)
       size += Encoded([&](Appender& one) { AddItem(one, *item); }).size();
-    const TypeMeta item = format_.shape == Shape::kObject ? resource_.type_meta() : kPartialMeta;
+    const TypeMeta item = format_.shape == Shape::kObject ? resource_->type_meta() : kPartialMeta;
     AddProtobufStart(out, {item.api_version, Concat(item.kind, "List")}, size);
     out.Add(head);
   }
@@ -134,31 +141,34 @@ class ListStream final : public BodyStream {
  private:
   void AddItem(Appender& out, const Object& item) const {
     constexpr uint32_t kItemsField = 2;
-    const std::string versioned = resource_.Show(item);
+    const std::string versioned = resource_->Show(item);
     if (format_.encoding == Encoding::kProtobuf) {
       AddBytesField(out, kItemsField,
                     format_.shape == Shape::kMetadata ? MetadataOnly(versioned) : versioned);
-    } else if (format_.shape == Shape::kObject) {
-      AddJson(out, *resource_.type, versioned);
+    } else if (format_.shape == Shape::kObject && resource_->custom == nullptr) {
+      AddJson(out, *resource_->type, versioned);
     } else {
-      format_.shape == Shape::kTable ? AddRow(out, format_, resource_, versioned)
-                                     : AddObject(out, format_, resource_, versioned);
+      format_.shape == Shape::kTable ? AddRow(out, format_, *resource_, versioned)
+                                     : AddObject(out, format_, *resource_, versioned);
     }
   }
 
   Format format_;
-  const Resource& resource_;
+  ResourcePtr resource_;
   std::vector<ObjectPtr> items_;
   size_t next_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<Format> Format::Negotiate(std::string_view accept, const Url& url) {
+absl::StatusOr<Format> Format::Negotiate(std::string_view accept, const Url& url,
+                                         const Resource& resource) {
   std::optional<Wish> best =
       Trim(accept).empty() || accept == kJsonType ? std::optional(Wish()) : std::nullopt;
   for (const std::string_view text : Split(best ? "" : accept, ',')) {
     const std::optional<Wish> wish = ParseWish(text);
+    // Of a custom resource, only the metadata has a protobuf form that clients know.
+    if (wish && resource.custom != nullptr && wish->format == Format{Encoding::kProtobuf}) continue;
     if (wish && (!best || wish->quality > best->quality)) best = wish;
   }
   if (!best)
@@ -218,6 +228,13 @@ HttpResponse ErrorResponse(const absl::Status& error, Format format) {
 }
 
 HttpResponse JsonResponse(const Json& body) { return Finish(200, Encoding::kJson, ToText(body)); }
+
+std::pair<std::string, std::string> WarningHeader(std::string_view warning) {
+  std::string value = "299 - \"";
+  for (const char c : Printable(warning))
+    value.append(c == '"' || c == '\\' ? "\\" : "").push_back(c);
+  return {"warning", value + '"'};
+}
 
 HttpResponse ListResponse(Format format, const Resource& resource, const metav1::ListMeta& metadata,
                           std::vector<ObjectPtr> items) {

@@ -26,7 +26,8 @@ struct Format {
   enum class RowObject : uint8_t { kMetadata, kWhole, kNone };
 
   // Takes the first of the client's wishes that can be met; fails with 406 if there is none.
-  static absl::StatusOr<Format> Negotiate(std::string_view accept, const Url& url);
+  static absl::StatusOr<Format> Negotiate(std::string_view accept, const Url& url,
+                                          const Resource& resource);
 
   bool operator==(const Format&) const = default;
 
@@ -48,6 +49,8 @@ HttpResponse MessageResponse(int status, Format format, const Type& type, TypeMe
 HttpResponse StatusResponse(int status, Format format, const metav1::Status& body);
 HttpResponse ErrorResponse(const absl::Status& error, Format format = {});
 HttpResponse JsonResponse(const Json& body);
+
+std::pair<std::string, std::string> WarningHeader(std::string_view warning);
 
 // A long list is encoded as it is sent.
 HttpResponse ListResponse(Format format, const Resource& resource, const metav1::ListMeta& metadata,

@@ -27,7 +27,7 @@ bool Selection::Matches(const Object& object) const {
   if (!object.key.starts_with(prefix_)) return false;
   return labels_.MatchesWith([&](std::string_view key) { return object.metadata().Label(key); }) &&
          fields_.MatchesWith([&](std::string_view key) {
-           return resource_->FindSelectable(key)->ValueIn(object.bytes);
+           return resource_->FindSelectable(key)->value_in(object.bytes);
          });
 }
 

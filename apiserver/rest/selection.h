@@ -28,7 +28,7 @@ class Selection {
   void Scan(const State& state, std::string_view after, Tree::Visitor visit) const;
 
  private:
-  const Resource* resource_ = nullptr;
+  ResourcePtr resource_;
   std::string namespace_name_;
   std::string prefix_;
   Selector labels_;

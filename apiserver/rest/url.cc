@@ -4,9 +4,7 @@
 #include "store/codec/json_text.h"
 
 namespace muster {
-namespace {
 
-// `plus` is what a '+' stands for.
 absl::StatusOr<std::string> Unescape(std::string_view text, char plus) {
   std::string plain;
   plain.reserve(text.size());
@@ -24,8 +22,6 @@ absl::StatusOr<std::string> Unescape(std::string_view text, char plus) {
   if (!IsUtf8(plain)) return BadInput("the URL is not UTF-8");
   return plain;
 }
-
-}  // namespace
 
 absl::StatusOr<Url> Url::Parse(std::string_view target) {
   const auto [path, query] = Cut(target, '?');

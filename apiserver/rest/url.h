@@ -9,6 +9,9 @@
 
 namespace muster {
 
+// Undoes percent-encoding. `plus` is what a '+' stands for.
+absl::StatusOr<std::string> Unescape(std::string_view text, char plus);
+
 // A request's target, taken apart and decoded.
 class Url {
  public:

@@ -5,6 +5,7 @@
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
+#include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/meta_v1.pb.h"
 
 namespace muster {
@@ -45,6 +46,9 @@ absl::Status ReadPatch(const HttpRequest& http, Request& request,
   const auto* type = std::ranges::find(kTypes, MediaTypeOf(http));
   if (type == kTypes.end()) return UnsupportedMediaType(Join(kTypes, ", "));
   request.patch_type = static_cast<PatchType>(type - kTypes.begin());
+  if (request.patch_type == PatchType::kStrategic && request.resource->custom != nullptr &&
+      !request.has_own_type())
+    return UnsupportedMediaType(Concat(kTypes[2], ", ", kTypes[0], ", ", kTypes[3]));
   Decoded remarks;
   ASSIGN_OR_RETURN(request.patch, request.patch_type == PatchType::kApply
                                       ? ParseDocument(http.body, &remarks.complaints)
@@ -113,12 +117,7 @@ HttpResponse OutcomeResponse(Format format, const Request& request, const Outcom
 }
 
 void AddWarnings(const std::vector<std::string>& warnings, HttpResponse& response) {
-  for (const std::string& warning : warnings) {
-    std::string value = "299 - \"";
-    for (const char c : Printable(warning))
-      value.append(c == '"' || c == '\\' ? "\\" : "").push_back(c);
-    response.headers.emplace_back("warning", value + '"');
-  }
+  for (const std::string& warning : warnings) response.headers.push_back(WarningHeader(warning));
 }
 
 }  // namespace
@@ -131,7 +130,8 @@ absl::StatusOr<Request> ReadWriteRequest(const Call& call, Verb verb,
                   .subresource = target.subresource,
                   .namespace_name = target.namespace_name,
                   .name = target.name,
-                  .actor = {call.http.user->name}};
+                  .actor = {call.http.user->name},
+                  .user = call.http.user};
   std::vector<Cause> causes;
   const Path at(causes);
   SetOptions(call, request, at);
@@ -147,9 +147,19 @@ absl::StatusOr<Request> ReadWriteRequest(const Call& call, Verb verb,
       at["force"].Forbidden("may not be specified for non-apply patch");
     }
   } else {
+    if (target.resource->custom != nullptr && !request.has_own_type() &&
+        MediaTypeOf(call.http) == kProtobufType)
+      return UnsupportedMediaType(Concat(kJsonType, ", ", kYamlType));
     ASSIGN_OR_RETURN(Decoded decoded, DecodeBody(request.type(), call.http));
+    PruneDecoded(request, decoded);
     RETURN_IF_ERROR(CheckDecoded(request, decoded, warnings));
     request.body = std::move(decoded.bytes);
+  }
+  if (&request.type() == &TypeOf<corev1::Binding>() && request.subresource == nullptr) {
+    // `bindings` is the older spelling of the pods' subresource.
+    request.resource = ResourceOf<corev1::Pod>().Share();
+    request.subresource = request.resource->FindSubresource("binding");
+    request.name = MetadataView(request.body).name();
   }
   if (causes.empty()) return request;
   constexpr auto kOptionKinds = std::to_array<std::string_view>(

@@ -6,8 +6,8 @@
 
 namespace muster {
 
-ApiServer::ApiServer(Store& store, Extensions extensions, int threads)
-    : services_(std::make_unique<Services>(store, std::move(extensions))) {
+ApiServer::ApiServer(Store& store, ApiOptions options, int threads)
+    : services_(std::make_unique<Services>(store, std::move(options))) {
   for (int i = 0; i < threads; ++i) {
     loops_.push_back(std::make_unique<Loop>("api", 1));
     routers_.push_back(std::make_unique<Router>(*services_, *loops_.back()));
@@ -26,6 +26,7 @@ ApiServer::~ApiServer() {
 
 void ApiServer::Serve(const Listener& listener, const TlsContext& tls) {
   std::vector<Listener::Lane> lanes;
+  lanes.reserve(loops_.size());
   for (size_t i = 0; i < loops_.size(); ++i)
     lanes.push_back({*loops_[i], std::bind_front(&Router::Handle, routers_[i].get())});
   listener.Serve(tls, std::move(lanes));

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "apiserver/net/listener.h"
+#include "apiserver/pki/token_key.h"
+#include "apiserver/server/cors.h"
 #include "apiserver/server/extension.h"
 #include "store/engine/store.h"
 
@@ -14,11 +16,17 @@ namespace muster {
 class Router;
 struct Services;
 
+struct ApiOptions {
+  Extensions extensions;
+  std::shared_ptr<const TokenKey> token_key;  // Without it there are no tokens and no reviews.
+  Cors cors;
+};
+
 // The Kubernetes API over a store, on threads of its own.
 class ApiServer {
  public:
   // `store` must outlive this object.
-  ApiServer(Store& store, Extensions extensions, int threads);
+  ApiServer(Store& store, ApiOptions options, int threads);
   ApiServer(const ApiServer&) = delete;
   ApiServer& operator=(const ApiServer&) = delete;
   // Drops the connections. A write that was under way may or may not have happened.

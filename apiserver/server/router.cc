@@ -1,10 +1,16 @@
 #include "apiserver/server/router.h"
 
+#include "apiserver/auth/authenticate.h"
+#include "apiserver/auth/permission.h"
+#include "apiserver/auth/reviews.h"
+#include "apiserver/auth/tokens.h"
 #include "apiserver/discovery/discovery.h"
 #include "apiserver/history/event_lines.h"
+#include "apiserver/openapi/openapi.h"
 #include "apiserver/rest/writes.h"
 #include "apiserver/watch/watcher.h"
 #include "store/base/text.h"
+#include "store/custom/custom_resource.h"
 
 namespace muster {
 namespace {
@@ -24,11 +30,17 @@ enum class Action : uint8_t {
 constexpr auto kActionNames = std::to_array<std::string_view>(
     {"GET", "LIST", "WATCH", "POST", "PUT", "PATCH", "DELETE", "DELETECOLLECTION", "OTHER"});
 
+constexpr auto kActionVerbs = std::to_array<std::string_view>(
+    {"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"});
+
 Action ActionOf(const Call& call) {
   const std::string& method = call.http.method;
   const Target& target = call.target;
   const Subresource* subresource = target.subresource;
-  if (subresource != nullptr && subresource->is_action())
+  if (target.resource->traits().is_unstored &&
+      (!target.name.empty() || target.resource->is_namespaced == target.namespace_name.empty()))
+    return Action::kNone;
+  if (target.resource->traits().is_unstored || (subresource != nullptr && subresource->is_action()))
     return method == "POST" ? Action::kCreate : Action::kNone;
   if (subresource != nullptr && subresource->is_update_only)
     return method == "PUT" ? Action::kUpdate : Action::kNone;
@@ -40,7 +52,7 @@ Action ActionOf(const Call& call) {
   if (target.is_watch_path || (target.resource->is_namespaced && target.namespace_name.empty()))
     return Action::kNone;
   if (target.name.empty()) {
-    if (method == "DELETE" && target.resource->plural != "namespaces")
+    if (method == "DELETE" && target.resource->storage_name != "namespaces")
       return Action::kDeleteCollection;
     return method == "POST" ? Action::kCreate : Action::kNone;
   }
@@ -52,21 +64,17 @@ bool IsHealthCheck(const Url& url) {
   return !url.segments().empty() && IsOneOf(url.segments()[0], {"healthz", "livez", "readyz"});
 }
 
-// Only administrators get beyond health and version.
-absl::Status Authorize(const HttpRequest& request, const Url& url) {
-  if (request.user == nullptr || !Contains(request.user->groups, "system:masters")) {
-    if (request.method == "GET" && url.segments().size() == 1 &&
-        (IsHealthCheck(url) || url.path() == "/version"))
-      return absl::OkStatus();
-    if (request.user == nullptr) return ApiError(401, "Unauthorized", "Unauthorized");
-    return ApiError(
-        403, "Forbidden",
-        Concat("User ", Quoted(request.user->name), " is not in the group system:masters"));
-  }
-  // Ignoring the header would give the caller more rights than it asked for.
-  if (!request.Header("impersonate-user").empty())
-    return ApiError(403, "Forbidden", "Muster does not support impersonation");
-  return absl::OkStatus();
+std::string_view DeprecationOf(const Resource& resource) {
+  if (resource.custom != nullptr) return resource.custom->deprecation_warning;
+  if (resource.storage_name != "endpoints") return {};
+  return "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
+}
+
+Respond Adding(Headers headers, Respond respond) {
+  return [headers = std::move(headers), respond = std::move(respond)](HttpResponse response) {
+    response.headers.insert(response.headers.end(), headers.begin(), headers.end());
+    respond(std::move(response));
+  };
 }
 
 }  // namespace
@@ -75,6 +83,10 @@ Router::Router(Services& services, Loop& loop)
     : services_(services), loop_(loop), hub_(services.store, loop), recorder_(services.metrics) {}
 
 void Router::Handle(HttpRequest request, Respond respond) {
+  if (Headers headers = services_.options.cors.HeadersFor(request); !headers.empty()) {
+    respond = Adding(std::move(headers), std::move(respond));
+    if (request.method == "OPTIONS") return respond({.status = 204});
+  }
   if (const absl::Status status = Route(std::move(request), respond); !status.ok())
     respond(ErrorResponse(status));
 }
@@ -84,19 +96,31 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
     return ApiError(413, "RequestEntityTooLarge",
                     fmt::format("Request entity too large: limit is {}", kMaxBodyBytes));
   ASSIGN_OR_RETURN(Url url, Url::Parse(request.target));
-  RETURN_IF_ERROR(Authorize(request, url));
-  std::optional<Target> target = Target::Parse(url);
-  if (!target) return ServePath(std::move(request), std::move(url), respond);
-  ASSIGN_OR_RETURN(const Format format, Format::Negotiate(request.Header("accept"), url));
-  return ServeResource({std::move(request), std::move(url), *std::move(target), format}, respond);
+  const State state = services_.store.Snapshot();
+  ASSIGN_OR_RETURN(request.user, Authenticate(request, state, services_.options.token_key.get()));
+  InFlight::Ticket ticket = services_.in_flight.Admit(*request.user);
+  if (ticket == nullptr) {
+    respond(TooManyRequests());
+    return absl::OkStatus();
+  }
+  respond = [ticket = std::move(ticket), respond = std::move(respond)](HttpResponse response) {
+    respond(std::move(response));
+  };
+  std::optional<Target> target = Target::Parse(url, state);
+  if (!target) return ServePath(state, std::move(request), std::move(url), respond);
+  ASSIGN_OR_RETURN(const Format format,
+                   Format::Negotiate(request.Header("accept"), url, *target->resource));
+  return ServeResource(state, {std::move(request), std::move(url), *std::move(target), format},
+                       respond);
 }
 
-absl::Status Router::ServePath(HttpRequest request, Url url, Respond& respond) {
+absl::Status Router::ServePath(const State& state, HttpRequest request, Url url, Respond& respond) {
   const std::string path = url.path();
+  RETURN_IF_ERROR(AuthorizePath(state, request, path));
   if (path.starts_with("/muster/v1/")) {
     const auto extension =
-        services_.extensions.find(Concat(request.method, " ", url.segments()[2]));
-    if (extension != services_.extensions.end()) {
+        services_.options.extensions.find(Concat(request.method, " ", url.segments()[2]));
+    if (extension != services_.options.extensions.end()) {
       Offload(
           [&answer = extension->second, request = std::move(request),
            url = std::move(url)]() -> absl::StatusOr<HttpResponse> {
@@ -108,7 +132,20 @@ absl::Status Router::ServePath(HttpRequest request, Url url, Respond& respond) {
     }
   }
   if (!IsOneOf(request.method, {"GET", "HEAD"}))
-    return Discover(path, {}) ? MethodNotAllowed() : PathNotFound();
+    return Discover(state, path) ? MethodNotAllowed() : PathNotFound(url);
+  if (path.starts_with("/openapi/")) {
+    Offload(
+        [state, request = std::move(request),
+         url = std::move(url)]() -> absl::StatusOr<HttpResponse> {
+          std::optional<HttpResponse> document =
+              OpenApi(state, url.path(), request.Header("accept"));
+          if (!document) return PathNotFound(url);
+          return *std::move(document);
+        },
+        std::move(respond));
+    return absl::OkStatus();
+  }
+  const TokenKey* key = services_.options.token_key.get();
   std::optional<HttpResponse> response;
   if (IsHealthCheck(url)) {
     // The server listens only once it is ready, and ends rather than run on unwell.
@@ -118,36 +155,44 @@ absl::Status Router::ServePath(HttpRequest request, Url url, Respond& respond) {
                 .body = services_.metrics.Render()};
   } else if (path == "/muster/v1/log") {
     ASSIGN_OR_RETURN(response, OpenEventLines(url, services_.store, loop_));
+  } else if (const auto issuer = key != nullptr ? DescribeIssuer(*key, path) : std::nullopt) {
+    response = JsonResponse(*issuer);
   } else {
-    response = Discover(path, request.Header("accept"));
+    response = Discover(state, path);
   }
-  if (!response) return PathNotFound();
+  if (!response) return PathNotFound(url);
   respond(*std::move(response));
   return absl::OkStatus();
 }
 
-absl::Status Router::ServeResource(Call call, Respond& respond) {
+absl::Status Router::ServeResource(const State& state, Call call, Respond& respond) {
   const Action action = ActionOf(call);
-  respond = [this, action, resource = call.target.resource,
+  const Resource& resource = *call.target.resource;
+  // Custom resources share a label, so that definitions cannot grow the metrics without bound.
+  respond = [this, action, label = resource.custom != nullptr ? "custom" : resource.plural,
              start = std::chrono::steady_clock::now(),
              respond = std::move(respond)](HttpResponse response) {
-    recorder_.Record(kActionNames.at(static_cast<size_t>(action)), resource->plural,
-                     response.status, std::chrono::steady_clock::now() - start);
+    recorder_.Record(kActionNames.at(static_cast<size_t>(action)), label, response.status,
+                     std::chrono::steady_clock::now() - start);
     respond(std::move(response));
   };
+  if (const std::string_view warning = DeprecationOf(resource); !warning.empty())
+    respond = Adding({WarningHeader(warning)}, std::move(respond));
+  if (action != Action::kNone)
+    RETURN_IF_ERROR(AuthorizeCall(state, call, kActionVerbs.at(static_cast<size_t>(action))));
   switch (action) {
     case Action::kGet:
-      return Get(call, respond);
+      return Get(state, call, respond);
     case Action::kList:
       return List(std::move(call), respond);
     case Action::kCreate:
-      return Write(call, Verb::kCreate, respond);
+      return Write(state, call, Verb::kCreate, respond);
     case Action::kUpdate:
-      return Write(call, Verb::kUpdate, respond);
+      return Write(state, call, Verb::kUpdate, respond);
     case Action::kPatch:
-      return Write(call, Verb::kPatch, respond);
+      return Write(state, call, Verb::kPatch, respond);
     case Action::kDelete:
-      return Write(call, Verb::kDelete, respond);
+      return Write(state, call, Verb::kDelete, respond);
     case Action::kWatch: {
       ASSIGN_OR_RETURN(HttpResponse response, Watcher::Open(call, hub_));
       respond(std::move(response));
@@ -163,9 +208,8 @@ absl::Status Router::ServeResource(Call call, Respond& respond) {
   return MethodNotAllowed();
 }
 
-absl::Status Router::Get(const Call& call, const Respond& respond) const {
+absl::Status Router::Get(const State& state, const Call& call, const Respond& respond) const {
   const Target& target = call.target;
-  const State state = services_.store.Snapshot();
   ASSIGN_OR_RETURN(const auto revision, call.url.Integer("resourceVersion"));
   RETURN_IF_ERROR(CheckReached(revision.value_or(0), state.revision()));
   const ObjectPtr& object =
@@ -190,10 +234,21 @@ absl::Status Router::List(Call call, Respond& respond) {
   return absl::OkStatus();
 }
 
-absl::Status Router::Write(const Call& call, Verb verb, Respond& respond) {
+absl::Status Router::Write(const State& state, const Call& call, Verb verb, Respond& respond) {
   std::vector<std::string> warnings;
   ASSIGN_OR_RETURN(Request request, ReadWriteRequest(call, verb, warnings));
+  if (request.subresource != nullptr ? request.subresource->name == "token"
+                                     : request.resource->traits().is_unstored) {
+    if (services_.options.token_key == nullptr) return MethodNotAllowed();
+    ASSIGN_OR_RETURN(const std::string answer,
+                     Review(request, state, *services_.options.token_key));
+    respond(MessageResponse(201, call.format, request.type(), request.type_meta(), answer));
+    return absl::OkStatus();
+  }
   PendingWrite write = services_.store.Prepare(std::move(request));
+  if (const auto& outcome = write.prepared.outcome;
+      verb != Verb::kCreate && outcome.ok() && outcome->effect == Outcome::Effect::kCreated)
+    RETURN_IF_ERROR(AuthorizeCall(state, call, "create"));
   if (write.prepared.changes.empty()) {
     respond(WriteResponse(call.format, write, warnings));
     return absl::OkStatus();

@@ -5,7 +5,8 @@
 
 #include "apiserver/net/loop.h"
 #include "apiserver/rest/lister.h"
-#include "apiserver/server/extension.h"
+#include "apiserver/server/api_server.h"
+#include "apiserver/server/in_flight.h"
 #include "apiserver/server/metrics.h"
 #include "apiserver/watch/hub.h"
 
@@ -13,11 +14,12 @@ namespace muster {
 
 // What the routers of all loops share. Thread-safe.
 struct Services {
-  Services(Store& store, Extensions extensions)
-      : store(store), extensions(std::move(extensions)), lister(store), metrics(store) {}
+  Services(Store& store, ApiOptions options)
+      : store(store), options(std::move(options)), lister(store), metrics(store) {}
 
   Store& store;
-  const Extensions extensions;
+  const ApiOptions options;
+  InFlight in_flight;
   Lister lister;
   Metrics metrics;
   Loop workers{"worker", 3};  // For what reads the disk or waits.
@@ -42,11 +44,11 @@ class Router {
 
   // These answer through `respond`, unless they return an error.
   absl::Status Route(HttpRequest request, Respond& respond);
-  absl::Status ServePath(HttpRequest request, Url url, Respond& respond);
-  absl::Status ServeResource(Call call, Respond& respond);
-  absl::Status Get(const Call& call, const Respond& respond) const;
+  absl::Status ServePath(const State& state, HttpRequest request, Url url, Respond& respond);
+  absl::Status ServeResource(const State& state, Call call, Respond& respond);
+  absl::Status Get(const State& state, const Call& call, const Respond& respond) const;
   absl::Status List(Call call, Respond& respond);
-  absl::Status Write(const Call& call, Verb verb, Respond& respond);
+  absl::Status Write(const State& state, const Call& call, Verb verb, Respond& respond);
 
   void Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond);
   void SubmitWrites();

@@ -1,6 +1,7 @@
 #include "apiserver/table/table.h"
 
 #include "apiserver/table/cells.h"
+#include "apiserver/table/custom.h"
 
 namespace muster {
 namespace {
@@ -28,6 +29,7 @@ const Printer& PrinterOf(const Resource& resource) {
 }  // namespace
 
 Json TableColumns(const Resource& resource) {
+  if (resource.custom != nullptr) return CustomColumns(resource);
   Json::Array columns;
   for (std::string_view name : Split(PrinterOf(resource).columns, ',')) {
     const std::string_view type = ConsumePrefix(name, "#")   ? "integer"
@@ -46,6 +48,7 @@ Json TableColumns(const Resource& resource) {
 }
 
 Json TableCells(const Resource& resource, std::string_view object, WallTime now) {
+  if (resource.custom != nullptr) return CustomCells(resource, object, now);
   const Printer& printer = PrinterOf(resource);
   const bool is_view = printer.type != nullptr && printer.type != resource.type;
   return is_view ? printer.cells(resource.traits().to_stored(object), now)

@@ -1,9 +1,19 @@
 #include "apiserver/watch/hub.h"
 
 #include "apiserver/watch/watcher.h"
+#include "store/codec/protobuf.h"
+#include "store/custom/custom_resource.h"
+#include "store/schema/proto/meta_v1.pb.h"
 #include "store/state/index.h"
 
 namespace muster {
+namespace {
+
+int64_t GenerationOf(const Object& object) {
+  return Parse<metav1::ObjectMeta>(object.metadata().bytes()).generation();
+}
+
+}  // namespace
 
 WatchHub::WatchHub(Store& store, Loop& loop) : store_(store), loop_(loop) {
   subscriber_ =
@@ -15,9 +25,7 @@ WatchHub::WatchHub(Store& store, Loop& loop) : store_(store), loop_(loop) {
   // On the loop, so that no batch is delivered before the revision is known.
   std::promise<void> subscribed;
   loop_.Post([&] {
-    revision_ = store.Subscribe(subscriber_).revision();
-    for (const Resource& resource : Catalog())
-      audiences_[resource.storage_name].last_change = revision_;
+    revision_ = first_revision_ = store.Subscribe(subscriber_).revision();
     subscribed.set_value();
   });
   subscribed.get_future().wait();
@@ -36,7 +44,8 @@ void WatchHub::Remove(Watcher& watcher) {
 }
 
 Revision WatchHub::LastChangeOf(const Resource& resource) const {
-  return audiences_.at(resource.storage_name).last_change;
+  const auto at = audiences_.find(resource.storage_name);
+  return std::max(first_revision_, at != audiences_.end() ? at->second.last_change : 0);
 }
 
 std::pair<WatchHub::Index&, std::string_view> WatchHub::PlaceOf(const Watcher& watcher) {
@@ -63,6 +72,18 @@ void WatchHub::Deliver(const Event& event) {
   offer(audience.by_name, key.name);
   // A pod never leaves its node, so the one it has now is the only one that can be concerned.
   if (!audience.by_node.empty()) offer(audience.by_node, NodeOfPod(event.object->bytes));
+  if (key.resource == kDefinitions && event.before != nullptr &&
+      (event.after() == nullptr || GenerationOf(*event.before) != GenerationOf(*event.object)))
+    EndWatchesOf(key.name);
+}
+
+void WatchHub::EndWatchesOf(std::string_view storage_name) {
+  const Audience& audience = audiences_[storage_name];
+  for (const Index* index : {&audience.by_name, &audience.by_namespace}) {
+    for (const auto& [under, watchers] : *index) {
+      for (Watcher* watcher : watchers) watcher->End();
+    }
+  }
 }
 
 }  // namespace muster

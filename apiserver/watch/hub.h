@@ -47,11 +47,14 @@ class WatchHub {
 
   std::pair<Index&, std::string_view> PlaceOf(const Watcher& watcher);
   void Deliver(const Event& event);
+  // When a definition changes, its watchers must come back to see objects by the new one.
+  void EndWatchesOf(std::string_view storage_name);
 
   const Store& store_;
   Loop& loop_;
   Random random_;
   std::shared_ptr<Store::Subscriber> subscriber_;
+  Revision first_revision_ = 0;
   Revision revision_ = 0;
   StringMap<Audience> audiences_;  // By storage name.
 };

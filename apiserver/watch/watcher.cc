@@ -89,7 +89,7 @@ Watcher::Watcher(WatchHub& hub, Selection selection, Format format, const ListOp
   const int64_t asked = std::min(options_.timeout_seconds.value_or(0), kLongestSeconds);
   const Duration timeout = asked > 0 ? std::chrono::seconds(asked)
                                      : 30min + std::chrono::seconds(hub_.random().Below(1800));
-  timeout_timer_ = hub_.loop().After(timeout, [this] { OnTimeout(); });
+  timeout_timer_ = hub_.loop().After(timeout, [this] { End(); });
   if (options_.allows_bookmarks)
     bookmark_timer_ = hub_.loop().After(kBookmarkPeriod, [this] { OnBookmarkTime(); });
 }
@@ -193,7 +193,7 @@ void Watcher::OnBookmarkTime() {
   Wake();
 }
 
-void Watcher::OnTimeout() {
+void Watcher::End() {
   if (phase_ == Phase::kLive && options_.allows_bookmarks) SendBookmark(false);
   phase_ = Phase::kEnded;
   Wake();

@@ -53,6 +53,9 @@ class Watcher final : public BodyStream {
   // The hub calls this with each new event that may be of interest.
   void Offer(Frames& frames);
 
+  // Ends the body after what has been buffered.
+  void End();
+
  private:
   enum class Phase : uint8_t { kInitial, kCatchingUp, kLive, kEnded };
 
@@ -62,7 +65,6 @@ class Watcher final : public BodyStream {
   void SendBookmark(bool ends_initial_events);
   void Fail(const absl::Status& error);
   void OnBookmarkTime();
-  void OnTimeout();
 
   WatchHub& hub_;
   const Selection selection_;

@@ -51,7 +51,7 @@ absl::StatusOr<Session> OpenFolder(const SessionOptions& options,
                      .is_in_process = true};
     }
     absl::StatusOr<Session> session = Connect(options, {DataFolder::KubeconfigIn(path)});
-    const absl::Status status =
+    absl::Status status =
         session.ok() ? session->client->Text({.target = "/readyz"}).status() : session.status();
     if (status.ok()) return session;
     if (std::chrono::steady_clock::now() > deadline) return status;

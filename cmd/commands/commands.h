@@ -37,9 +37,18 @@ struct LogOptions {
   ScopeOptions scope;
 };
 
+struct KubeconfigOptions {
+  std::string data_dir;
+  std::string user;
+  std::vector<std::string> groups;
+  std::string node;
+  std::string server;  // Empty for the address that the folder's server last had.
+};
+
 // An InvalidArgument error means wrong usage, and any other a failure.
 absl::Status Serve(const ServeOptions& options);
 absl::StatusOr<int> Run(ServeOptions options, const std::vector<std::string>& command);
+absl::Status PrintKubeconfig(const KubeconfigOptions& options);
 absl::Status Apply(Session& session, const ApplyOptions& options);
 absl::Status Get(Session& session, const GetOptions& options);
 absl::Status ShowMinions(Session& session);

@@ -75,6 +75,14 @@ absl::StatusOr<std::vector<std::string>> ParseWords(const std::string& list) {
   return words;
 }
 
+absl::StatusOr<std::vector<std::string>> ParseHosts(const std::string& list) {
+  std::vector<std::string> hosts;
+  for (const std::string_view host : Split(list, ',')) {
+    ASSIGN_OR_RETURN(hosts.emplace_back(), ParseHost(Lower(Trim(host))));
+  }
+  return hosts;
+}
+
 void AddMinionFlags(CLI::App& command, ServeOptions& options) {
   command.option_defaults()->group("Minions");
   MinionOptions& minions = options.minions;
@@ -133,6 +141,13 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
                    "Admit privileged containers");
   AddParsed(command, "--advertise-address", "HOST", options.advertise_address, ParseHost,
             "Where others reach this server; its certificate gets the name");
+  AddParsed(command, "--tls-san", "HOST,...", options.more_names, ParseHosts,
+            "More names for its certificate");
+  command
+      .add_option("--cors-allowed-origins", options.allowed_origins,
+                  "Web pages whose origin matches may call the API")
+      ->type_name("RE,...")
+      ->delimiter(',');
   AddParsed(command, "--service-cluster-ip-range", "CIDR", options.rules.service_range,
             ParseServiceRange, "From which Services get their addresses")
       ->default_str("10.96.0.0/16");

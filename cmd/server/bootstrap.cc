@@ -1,6 +1,7 @@
 #include "cmd/server/bootstrap.h"
 
 #include "controller/scheduler/fleet.h"
+#include "store/access/default_roles.h"
 #include "store/codec/protobuf.h"
 #include "store/engine/core.h"
 #include "store/rules/kinds/priority_class.h"
@@ -42,6 +43,7 @@ absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_si
     priority.set_value(value);
     requests.push_back(CreateRequest(priority));
   }
+  std::ranges::move(DefaultRoles(), std::back_inserter(requests));
 
   // No controller runs yet, so the log has the settings before any decision that they govern.
   Core core(recovered.state, {}, Random(), {}, {WallNow(), recovered.uptime});

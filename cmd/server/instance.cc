@@ -1,11 +1,14 @@
 #include "cmd/server/instance.h"
 
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <array>
+#include <condition_variable>
 #include <cstdlib>
 #include <thread>
 
+#include "apiserver/auth/tokens.h"
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
 #include "controller/roster.h"
@@ -34,6 +37,7 @@ std::vector<std::string> ServerNames(const ServeOptions& options, const Listener
   if (const std::string name = Lower(host.data()); CheckDnsSubdomain(name).empty())
     names.push_back(name);
   if (!options.advertise_address.empty()) names.push_back(options.advertise_address);
+  names.insert(names.end(), options.more_names.begin(), options.more_names.end());
   return names;
 }
 
@@ -62,20 +66,27 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   // What can be wrong with the flags comes first, so that a failed start leaves no folder behind.
   RETURN_IF_ERROR(CheckControllerSelection(options.controllers));
   RETURN_IF_ERROR(FilterByName(nullptr, options.minions.name_pattern).status());
+  ASSIGN_OR_RETURN(Cors cors, Cors::Allowing(options.allowed_origins));
   ASSIGN_OR_RETURN(const std::filesystem::path path, DataFolderPath(options.data_dir));
   RETURN_IF_ERROR(DataFolder::CheckUnserved(path));
   ASSIGN_OR_RETURN(const Listener listener, Listener::Open(options.listen));
 
   ASSIGN_OR_RETURN(DataFolder folder, DataFolder::ClaimForServer(path));
   std::unique_ptr<Instance> instance(new Instance(std::move(folder)));
-  ASSIGN_OR_RETURN(const Authority authority, Authority::LoadOrCreate(instance->folder_.pki()));
+  ASSIGN_OR_RETURN(Authority authority, Authority::LoadOrCreate(instance->folder_.pki()));
+  ASSIGN_OR_RETURN(TokenKey loaded, TokenKey::LoadOrCreate(instance->folder_.pki()));
+  const auto key = std::make_shared<const TokenKey>(std::move(loaded));
+  const auto sign = [key](const Object& account, const Object& secret) {
+    return IssueToken(*key, State(), account, {.bound = &secret});
+  };
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
   ASSIGN_OR_RETURN(const bool simulates, Bootstrap(*instance->log_, recovered, options.simulates));
   ServeOptions settled = options;
   settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
   RETURN_IF_ERROR(instance->Assemble(
       std::move(recovered), settled,
-      MakeControllers({options.controllers, simulates, authority.CertificatePem()}), ApiThreads()));
+      MakeControllers({options.controllers, simulates, authority.CertificatePem(), sign}),
+      {.token_key = key, .cors = std::move(cors)}, ApiThreads()));
   instance->keeper_->Start();
 
   instance->url_ = UrlOf(listener);
@@ -84,27 +95,44 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
       instance->tls_.emplace(authority, authority.IssueForServer(ServerNames(options, listener))));
   RETURN_IF_ERROR(
       ReplaceFile(instance->kubeconfig(), authority.Kubeconfig(instance->url_, Administrator())));
+  instance->KeepRenewing(std::move(authority), ServerNames(options, listener));
   return instance;
+}
+
+// Certificates last a year, so many renewals may fail before one is missed.
+void Instance::KeepRenewing(Authority authority, std::vector<std::string> names) {
+  renewal_ = std::jthread([this, authority = std::move(authority),
+                           names = std::move(names)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any wake;
+    while (
+        !wake.wait_for(lock, stop, std::chrono::weeks(1), [&] { return stop.stop_requested(); })) {
+      absl::Status status = tls_->Replace(authority, authority.IssueForServer(names));
+      status.Update(ReplaceFile(kubeconfig(), authority.Kubeconfig(url_, Administrator())));
+      if (!status.ok()) spdlog::warn("cannot renew the certificates: {}", MessageOf(status));
+    }
+  });
 }
 
 absl::StatusOr<std::unique_ptr<Instance>> Instance::Open(DataFolder folder) {
   std::unique_ptr<Instance> instance(new Instance(std::move(folder)));
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
-  RETURN_IF_ERROR(instance->Assemble(std::move(recovered), {}, {}, 1));
+  RETURN_IF_ERROR(instance->Assemble(std::move(recovered), {}, {}, {}, 1));
   return instance;
 }
 
 absl::StatusOr<Log::Recovered> Instance::Recover() {
   absl::StatusOr<std::unique_ptr<Log>> log = Log::Open(folder_.log());
+  absl::StatusOr<Log::Recovered> recovered = log.ok() ? (*log)->Recover() : log.status();
   if (log.ok()) log_ = *std::move(log);
-  absl::StatusOr<Log::Recovered> recovered = log_ != nullptr ? log_->Recover() : log.status();
   return recovered.ok() ? std::move(recovered)
                         : Within(Concat("cannot read the log in ", folder_.log().string()),
                                  recovered.status());
 }
 
 absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& options,
-                                Controllers controllers, int threads) {
+                                Controllers controllers, ApiOptions api, int threads) {
   const auto free_bytes = [folder = folder_.log()] {
     std::error_code unknown;  // Which reads as plenty.
     return std::filesystem::space(folder, unknown).available;
@@ -113,7 +141,8 @@ absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& op
       std::make_unique<Store>(*log_, std::move(recovered),
                               Store::Options{options.rules, free_bytes}, std::move(controllers));
   ASSIGN_OR_RETURN(keeper_, MinionKeeper::Create(options.minions, *store_));
-  api_ = std::make_unique<ApiServer>(*store_, MakeExtensions(*store_, *keeper_), threads);
+  api.extensions = MakeExtensions(*store_, *keeper_);
+  api_ = std::make_unique<ApiServer>(*store_, std::move(api), threads);
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <thread>
 
 #include "apiserver/server/api_server.h"
 #include "cmd/server/options.h"
@@ -33,7 +34,8 @@ class Instance {
 
   absl::StatusOr<Log::Recovered> Recover();
   absl::Status Assemble(Log::Recovered recovered, const ServeOptions& options,
-                        Controllers controllers, int threads);
+                        Controllers controllers, ApiOptions api, int threads);
+  void KeepRenewing(Authority authority, std::vector<std::string> names);
 
   // Each part uses those above it.
   DataFolder folder_;
@@ -43,6 +45,7 @@ class Instance {
   std::optional<TlsContext> tls_;
   std::unique_ptr<ApiServer> api_;
   std::string url_;
+  std::jthread renewal_;
 };
 
 }  // namespace muster

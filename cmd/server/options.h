@@ -12,6 +12,8 @@ struct ServeOptions {
   std::string data_dir;  // Empty for the default.
   std::string listen = "127.0.0.1:6443";
   std::string advertise_address;
+  std::vector<std::string> more_names;  // For the serving certificate.
+  std::vector<std::string> allowed_origins;
   std::vector<std::string> controllers;
   MinionOptions minions;
   bool checks_minion_health = true;

@@ -12,6 +12,8 @@
 #include "store/patch/field_set.h"
 #include "store/patch/patch.h"
 #include "store/schema/proto/core_v1.pb.h"
+#include "store/value/cron.h"
+#include "store/value/json_path.h"
 #include "store/value/quantity.h"
 #include "store/value/selector.h"
 
@@ -97,6 +99,14 @@ void FuzzTime(std::string_view input) {
     Require(ParseTime(FormatMicros(*time)) == time, "a time survives printing");
 }
 
+void FuzzJsonPath(std::string_view text) {
+  static const Json kTree =
+      ParseJson(R"({"status":{"conditions":[{"type":"Ready","status":1},7]}})").value();
+  if (const std::optional<JsonPath> path = JsonPath::Parse(text)) path->First(kTree);
+}
+
+void FuzzCron(std::string_view text) { static_cast<void>(CronSchedule::Parse(text)); }
+
 void FuzzDuration(std::string_view input) {
   if (const auto duration = ParseDuration(input))
     Require(!FormatAge(*duration).empty(), "any duration can be shown");
@@ -169,6 +179,8 @@ constexpr Target kTargets[] = {
     {"label-selector", FuzzLabelSelector, "env in (prod, qa),tier!=web,!canary,n>1"},
     {"field-selector", FuzzFieldSelector, R"(spec.nodeName==a\,b,status.phase!=Failed)"},
     {"time", FuzzTime, "2026-01-02T03:04:05.678+01:00"},
+    {"json-path", FuzzJsonPath, R"(.status.conditions[?(@.type=="Ready")].status)"},
+    {"cron", FuzzCron, "*/5 1-3,7 * JAN-MAR mon"},
     {"duration", FuzzDuration, "1h30m0.5s"},
     {"merge-patch", OnTree<FuzzMergePatch>, R"({"metadata":{"labels":{"app":null,"a":"b"}}})"},
     {"json-patch", OnTree<FuzzJsonPatch>,

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "apiserver/net/http.h"
+#include "apiserver/pki/token_key.h"
+#include "store/state/state.h"
+
+namespace muster {
+
+// Returns whom the request acts as: by its certificate, its token or neither, and then by the
+// impersonation that this user is allowed. Without a key no token is good.
+absl::StatusOr<std::shared_ptr<const User>> Authenticate(const HttpRequest& request,
+                                                         const State& state, const TokenKey* key);
+
+}  // namespace muster

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "apiserver/pki/authority.h"
+#include "store/value/json.h"
+
+namespace muster {
+
+// Signs and checks JSON Web Tokens, with ES256 alone. Thread-safe.
+class TokenKey {
+ public:
+  // Loads `accounts.key` from `folder`, having made it if there is none.
+  static absl::StatusOr<TokenKey> LoadOrCreate(const std::filesystem::path& folder);
+
+  std::string Sign(const Json& claims) const;
+
+  // Returns the claims of a token that this key signed, whatever they say.
+  std::optional<Json> Verify(std::string_view token) const;
+
+  // As a JSON Web Key.
+  const Json& public_key() const { return public_key_; }
+
+ private:
+  explicit TokenKey(Owned<EVP_PKEY> key);
+
+  Owned<EVP_PKEY> key_;
+  Json public_key_;
+  std::string header_;  // Encoded.
+};
+
+}  // namespace muster
