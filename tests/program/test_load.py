@@ -66,6 +66,11 @@ class LoadTest(ServerTest):
         self.addCleanup(thing.close)
         return thing
 
+    def watch(self, path):
+        connection = self.closing(self.server.client.connect())
+        connection.request("GET", f"{path}?watch=1")
+        return connection.getresponse()
+
     def is_served(self, client):
         """Opens one more connection, and keeps it."""
         connection = self.closing(client.connect())
@@ -134,8 +139,8 @@ class LoadTest(ServerTest):
         self.start()
         client = self.server.client
         secrets = f"{DEFAULT}/secrets"
-        quiet = self.closing(client.stream(f"{secrets}?watch=1"))
-        deaf = self.closing(client.stream(f"{MAPS}?watch=1"))
+        quiet = self.watch(secrets)
+        deaf = self.watch(MAPS)
         for i in range(30):
             self.server.call("POST", MAPS, config_map(f"m{i}", text="x" * 900_000))
         trickles = [self.closing(dial(client)) for _ in range(2)]
