@@ -206,58 +206,17 @@ class ApiTest(ServerTest):
         self.assertEqual(self.call("GET", f"{quotas}/q")["status"]["used"], hard)
 
     def test_what_is_not_enforced_is_refused(self):
-        admission = "admissionregistration.k8s.io"
-        hook = {
-            "name": "hook.example.com",
-            "clientConfig": {"service": {"namespace": "default", "name": "hook"}},
-            "sideEffects": "None",
-            "admissionReviewVersions": ["v1"],
-        }
-        rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["*"]}
-        policy = {
-            "matchConstraints": {"resourceRules": [rule]},
-            "validations": [{"expression": "false"}],
-        }
-        service = {
-            "group": "example.com",
-            "version": "v1",
-            "service": {"namespace": "default", "name": "api"},
-            "groupPriorityMinimum": 100,
-            "versionPriority": 100,
-        }
         before = self.revision()
-        for group, resource, kind, rest in [
-            (
-                admission,
-                "validatingwebhookconfigurations",
-                "ValidatingWebhookConfiguration",
-                {"webhooks": [hook]},
-            ),
-            (
-                admission,
-                "mutatingwebhookconfigurations",
-                "MutatingWebhookConfiguration",
-                {"webhooks": [hook]},
-            ),
-            (
-                admission,
-                "validatingadmissionpolicies",
-                "ValidatingAdmissionPolicy",
-                {"spec": policy},
-            ),
-            ("apiregistration.k8s.io", "apiservices", "APIService", {"spec": service}),
+        for group, resource in [
+            ("admissionregistration.k8s.io", "validatingwebhookconfigurations"),
+            ("admissionregistration.k8s.io", "mutatingwebhookconfigurations"),
+            ("admissionregistration.k8s.io", "validatingadmissionpolicies"),
+            ("apiregistration.k8s.io", "apiservices"),
         ]:
-            with self.subTest(kind):
-                body = {
-                    "apiVersion": f"{group}/v1",
-                    "kind": kind,
-                    "metadata": {"name": "v1.example.com"},
-                }
-                reply = self.server.client.request(
-                    "POST", f"/apis/{group}/v1/{resource}", body | rest
-                )
-                self.assertIn(reply.status, (403, 422), reply.raw)
-                self.assertRegex(reply.json["message"], f"{resource}|{kind}")
+            with self.subTest(resource):
+                body = {"metadata": {"name": "v1.example.com"}}
+                reply = self.call("POST", f"/apis/{group}/v1/{resource}", body, status=404)
+                self.assertIn(f"Muster does not serve {group}", reply["message"])
         self.assertEqual(self.revision(), before)
 
     def test_cel_rules_are_refused(self):
