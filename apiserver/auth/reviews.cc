@@ -16,10 +16,13 @@ namespace authn = authenticationv1;
 namespace authz = authorizationv1;
 
 struct Question {
-  absl::Status Refuse(std::string_view field, std::string_view why) const {
+  absl::Status Refuse(const std::vector<Cause>& causes) const {
     return Invalid(
         {Cut(request.type_meta().api_version, '/').first, request.type().name, request.name},
-        {{"FieldValueInvalid", Concat("Invalid value: ", why), std::string(field)}});
+        causes);
+  }
+  absl::Status Refuse(std::string_view field, std::string_view why) const {
+    return Refuse({{"FieldValueInvalid", Concat("Invalid value: ", why), std::string(field)}});
   }
 
   const Request& request;
@@ -118,12 +121,17 @@ absl::Status Answer(const Question& question, authn::SelfSubjectReview& review) 
 template <typename AccessReview>
 absl::Status Decide(const Question& question, const User& user, AccessReview& review) {
   const auto& spec = review.spec();
+  std::vector<Cause> causes;
+  const Path at(causes);
   if (spec.has_resource_attributes() == spec.has_non_resource_attributes())
-    return question.Refuse(
-        spec.has_resource_attributes() ? "spec.nonResourceAttributes" : "spec.resourceAttributes",
-        "exactly one of nonResourceAttributes or resourceAttributes must be specified");
+    at["spec"][spec.has_resource_attributes() ? "nonResourceAttributes" : "resourceAttributes"]
+        .Invalid("exactly one of nonResourceAttributes or resourceAttributes must be specified");
   if (user.name.empty() && user.groups.empty())
-    return question.Refuse("spec.user", "at least one of user or group must be specified");
+    at["spec"]["user"].Invalid("at least one of user or group must be specified");
+  if (!review.metadata().name().empty() || !review.metadata().labels().empty() ||
+      !review.metadata().annotations().empty())
+    at["metadata"].Invalid("must be empty");
+  if (!causes.empty()) return question.Refuse(causes);
   const authz::ResourceAttributes& about = spec.resource_attributes();
   review.mutable_status()->set_allowed(
       Allows(question.state, user,

@@ -81,8 +81,8 @@ std::string IssueToken(const TokenKey& key, const State& state, const Object& ac
 
 absl::StatusOr<Bearer> CheckToken(const TokenKey& key, const State& state, std::string_view token,
                                   const std::vector<std::string>& audiences) {
-  const std::optional<Json> claims = key.Verify(token);
-  if (!claims) return Failure("invalid bearer token");
+  const std::shared_ptr<const Json> claims = key.Verify(token);
+  if (claims == nullptr) return Failure("invalid bearer token");
   if (const Json* expires = claims->Find("exp");
       expires != nullptr && expires->integer() < Seconds(WallNow() - kLeeway))
     return Failure("service account token has expired");

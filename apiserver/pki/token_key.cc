@@ -95,7 +95,23 @@ std::string TokenKey::Sign(const Json& claims) const {
                        FixedWidth(ECDSA_SIG_get0_s(signature.get()))));
 }
 
-std::optional<Json> TokenKey::Verify(std::string_view token) const {
+std::shared_ptr<const Json> TokenKey::Verify(std::string_view token) const {
+  constexpr size_t kMostRemembered = 4096;
+  constexpr size_t kLongestRemembered = 4096;
+  {
+    const std::scoped_lock lock(memory_->mutex);
+    if (const auto at = memory_->claims.find(token); at != memory_->claims.end()) return at->second;
+  }
+  std::optional<Json> checked = Check(token);
+  if (!checked) return nullptr;
+  auto claims = std::make_shared<const Json>(*std::move(checked));
+  const std::scoped_lock lock(memory_->mutex);
+  if (memory_->claims.size() >= kMostRemembered) memory_->claims.clear();
+  if (token.size() <= kLongestRemembered) memory_->claims[token] = claims;
+  return claims;
+}
+
+std::optional<Json> TokenKey::Check(std::string_view token) const {
   const auto [header, rest] = Cut(token, '.');
   const auto [payload, signature_text] = Cut(rest, '.');
   const std::string numbers = Decode(signature_text);

@@ -46,9 +46,6 @@ absl::Status ReadPatch(const HttpRequest& http, Request& request,
   const auto* type = std::ranges::find(kTypes, MediaTypeOf(http));
   if (type == kTypes.end()) return UnsupportedMediaType(Join(kTypes, ", "));
   request.patch_type = static_cast<PatchType>(type - kTypes.begin());
-  if (request.patch_type == PatchType::kStrategic && request.resource->custom != nullptr &&
-      !request.has_own_type())
-    return UnsupportedMediaType(Concat(kTypes[2], ", ", kTypes[0], ", ", kTypes[3]));
   Decoded remarks;
   ASSIGN_OR_RETURN(request.patch, request.patch_type == PatchType::kApply
                                       ? ParseDocument(http.body, &remarks.complaints)
@@ -147,9 +144,6 @@ absl::StatusOr<Request> ReadWriteRequest(const Call& call, Verb verb,
       at["force"].Forbidden("may not be specified for non-apply patch");
     }
   } else {
-    if (target.resource->custom != nullptr && !request.has_own_type() &&
-        MediaTypeOf(call.http) == kProtobufType)
-      return UnsupportedMediaType(Concat(kJsonType, ", ", kYamlType));
     ASSIGN_OR_RETURN(Decoded decoded, DecodeBody(request.type(), call.http));
     PruneDecoded(request, decoded);
     RETURN_IF_ERROR(CheckDecoded(request, decoded, warnings));

@@ -72,8 +72,6 @@ void CheckNumber(const SchemaProps& schema, const Json& value, const Path& at) {
   }
   if (schema.multiple_of() > 0 && std::abs(std::remainder(number / schema.multiple_of(), 1)) > 1e-9)
     refuse("a multiple of", schema.multiple_of());
-  if (schema.format() == "int32" && (number < -0x1p31 || number >= 0x1p31))
-    at.Invalid(ToText(value) + " does not fit int32");
 }
 
 void CheckEnum(const SchemaProps& schema, const Json& value, const Path& at) {

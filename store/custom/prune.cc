@@ -1,6 +1,7 @@
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/custom/structure.h"
+#include "store/schema/schema.h"
 #include "store/value/entries.h"
 
 namespace muster {
@@ -26,20 +27,38 @@ class Pruner {
     for (Json::Member& member : value.TakeMembers()) {
       const SchemaProps* own = SchemaOfMember(schema, member.key);
       if (is_resource && IsOneOf(member.key, {"apiVersion", "kind", "metadata"})) {
+        if (member.key == "metadata") PruneMetadata(member.value, at["metadata"]);
         kept.push_back(std::move(member));
       } else if (own != nullptr) {
         Prune(*own, false, false, member.value, at[member.key]);
         if (!member.value.is_null() || own->nullable()) kept.push_back(std::move(member));
       } else if (keeps_unknown || schema.additional_properties().allows()) {
         kept.push_back(std::move(member));
-      } else if (complaints_.size() < kMaxComplaints) {
-        complaints_.push_back("unknown field " + Quoted(at[member.key].ToString()));
+      } else {
+        Complain(at[member.key]);
       }
     }
     value = Json::Object(std::move(kept));
   }
 
  private:
+  void PruneMetadata(Json& metadata, const Path& at) {
+    if (!metadata.is_object()) return;
+    const auto& known = TypeOf<metav1::ObjectMeta>().fields;
+    Json::Members members = metadata.TakeMembers();
+    std::erase_if(members, [&](const Json::Member& member) {
+      const bool is_unknown = std::ranges::find(known, member.key, &Field::name) == known.end();
+      if (is_unknown) Complain(at[member.key]);
+      return is_unknown;
+    });
+    metadata = Json::Object(std::move(members));
+  }
+
+  void Complain(const Path& at) {
+    if (complaints_.size() < kMaxComplaints)
+      complaints_.push_back("unknown field " + Quoted(at.ToString()));
+  }
+
   std::vector<std::string>& complaints_;
 };
 

@@ -79,6 +79,15 @@ void PruneDecoded(const Request& request, Decoded& decoded) {
 absl::Status CheckDecoded(const Request& request, Decoded& decoded,
                           std::vector<std::string>& warnings) {
   const TypeMeta expected = request.type_meta();
+  if (request.resource->custom != nullptr && !request.has_own_type() &&
+      request.verb != Verb::kPatch) {
+    if (decoded.kind.empty()) return BadInput("Object 'Kind' is missing");
+    if (decoded.kind != expected.kind)
+      return Invalid(
+          {request.resource->group, expected.kind, MetadataView(decoded.bytes).name()},
+          {{"FieldValueInvalid",
+            Concat("Invalid value: ", Quoted(decoded.kind), ": must be ", expected.kind), "kind"}});
+  }
   if (!IsOneOf(decoded.kind, {"", expected.kind}) ||
       !IsOneOf(decoded.api_version, {"", expected.api_version})) {
     return BadInput("{} in version {} cannot be handled as a {} in version {}",

@@ -36,6 +36,22 @@ class ApiTest(ServerTest):
         url = view["clusters"][0]["cluster"]["server"] + words[-1]
         return run("curl", "-sS", "--noproxy", "*", *trust, *words[:-1], url).stdout
 
+    def test_custom_objects_are_read_as_kubernetes_reads_them(self):
+        embedded = {"type": "object", "x-kubernetes-embedded-resource": True}
+        embedded["x-kubernetes-preserve-unknown-fields"] = True
+        fields = {"size": {"type": "integer", "format": "int32"}, "inner": embedded}
+        definition = widgets({"type": "object", "properties": fields})
+        self.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+        path = "/apis/example.com/v1/namespaces/default/widgets"
+        eventually(lambda: self.server.client.request("GET", path).status == 200)
+        inner = {"apiVersion": "v1", "kind": "X", "metadata": {"name": "a", "stray": 1}}
+        sent = {"apiVersion": "example.com/v1", "metadata": {"name": "a"}}
+        sent |= {"size": 2**40, "inner": inner}
+        self.call("POST", path, sent, status=400)
+        self.call("POST", path, sent | {"kind": "Gadget"}, status=422)
+        made = self.call("POST", path, sent | {"kind": "Widget"})
+        self.assertEqual((made["size"], made["inner"]["metadata"]), (2**40, {"name": "a"}))
+
     def test_bad_bodies_name_their_cause_and_change_nothing(self):
         laughs = "a0: &a0 [x, x]\n" + "".join(
             f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}, *a{i}]\n" for i in range(30)

@@ -85,7 +85,7 @@ class DurabilityTest : public testing::Test {
     Log::Recovered recovered = log_->Recover().value();
     EXPECT_TRUE(Bootstrap(*log_, recovered, false).ok());
     store_ = std::make_unique<Store>(*log_, std::move(recovered), Store::Options(), Controllers());
-    api_ = std::make_unique<ApiServer>(*store_, Extensions(), 2);
+    api_ = std::make_unique<ApiServer>(*store_, ApiOptions(), 2);
     api_->Serve(listener_, tls_);
   }
   ~DurabilityTest() override { gate_.Set(Gate::Mode::kOpen); }

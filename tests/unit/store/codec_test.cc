@@ -117,7 +117,12 @@ TEST(CodecTest, EveryKindSurvivesEveryEncoding) {
       const std::string envelope = Encoded([&](Appender& out) {
         AddProtobuf(out, {"v1", "Kind"}, decoded.bytes);
       });
-      ASSERT_EQ(FromProtobuf(*type, envelope).value().bytes, decoded.bytes);
+      const absl::StatusOr<Decoded> read = FromProtobuf(*type, envelope);
+      if (type->open_field != 0) {  // A custom resource, which has no protobuf form.
+        ASSERT_EQ(HttpCodeOf(read.status()), 415);
+      } else {
+        ASSERT_EQ(read.value().bytes, decoded.bytes);
+      }
     }
   }
 }
