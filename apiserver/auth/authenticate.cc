@@ -38,7 +38,8 @@ absl::StatusOr<User> Impersonate(const HttpRequest& request, const State& state,
   User user{.name = std::string(request.Header("impersonate-user"))};
   if (user.name.empty()) return BadInput("impersonating a group, a uid or extras needs a user too");
   std::string_view account = user.name;
-  const bool is_account = ConsumePrefix(account, kServiceAccountPrefix) && Has(account, ":");
+  const bool is_account =
+      ConsumePrefix(account, kServiceAccountPrefix) && std::ranges::count(account, ':') == 1;
   const auto [namespace_name, name] = Cut(account, ':');
   RETURN_IF_ERROR(
       is_account

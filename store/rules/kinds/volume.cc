@@ -4,7 +4,9 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/kinds.h"
+#include "store/rules/pod/disk_defaults.h"
 #include "store/rules/pod/pod.h"
+#include "store/rules/pod/validate_parts.h"
 #include "store/rules/resource_list.h"
 #include "store/value/timestamp.h"
 
@@ -17,23 +19,7 @@ using corev1::PersistentVolumeSpec;
 
 void DefaultSource(PersistentVolumeSource& source) {
   if (source.has_host_path()) Fill(source.mutable_host_path()->mutable_type(), "");
-  if (source.has_iscsi()) Fill(source.mutable_iscsi()->mutable_iscsi_interface(), "default");
-  if (source.has_rbd()) {
-    Fill(source.mutable_rbd()->mutable_pool(), "rbd");
-    Fill(source.mutable_rbd()->mutable_user(), "admin");
-    Fill(source.mutable_rbd()->mutable_keyring(), "/etc/ceph/keyring");
-  }
-  if (source.has_scale_io()) {
-    Fill(source.mutable_scale_io()->mutable_storage_mode(), "ThinProvisioned");
-    Fill(source.mutable_scale_io()->mutable_fs_type(), "xfs");
-  }
-  if (source.has_azure_disk()) {
-    auto& disk = *source.mutable_azure_disk();
-    Fill(disk.mutable_caching_mode(), "ReadWrite");
-    Fill(disk.mutable_kind(), "Shared");
-    if (!disk.has_fs_type()) disk.set_fs_type("ext4");
-    disk.set_read_only(disk.read_only());
-  }
+  DefaultDisk(source);
 }
 
 // The members that each kind of source cannot do without.
@@ -117,22 +103,9 @@ void ValidateSource(const PersistentVolumeSource& source, const Path& at) {
   if (count == 1) ValidateSourceValues(source, at);
 }
 
-// The terms are those of a pod's node affinity, so they are checked as a pod's and reported here.
 void ValidateNodeAffinity(const corev1::VolumeNodeAffinity& affinity, const Path& at) {
   if (!affinity.has_required()) return at.Required("must specify required node constraints");
-  corev1::PodSpec pod;
-  *pod.mutable_affinity()
-       ->mutable_node_affinity()
-       ->mutable_required_during_scheduling_ignored_during_execution() = affinity.required();
-  std::vector<Cause> causes;
-  ValidatePlacement(pod, Path(causes));
-  for (const Cause& cause : causes) {
-    const Path here = at[std::string_view(cause.field).substr(cause.field.find("nodeSelectorT"))];
-    const std::string_view detail = Trim(Cut(cause.message, ':').second);
-    cause.reason == "FieldValueRequired"    ? here.Required(detail)
-    : cause.reason == "FieldValueForbidden" ? here.Forbidden(detail)
-                                            : here.Invalid(detail);
-  }
+  ValidateNodeTerms(affinity.required(), at);
 }
 
 void ValidateInline(const PersistentVolumeSpec& spec, const Path& at) {

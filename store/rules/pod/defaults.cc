@@ -1,5 +1,6 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/pod/disk_defaults.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/pod/requests.h"
 #include "store/rules/resource_list.h"
@@ -79,26 +80,6 @@ void DefaultProjection(corev1::VolumeProjection& projection) {
   if (projection.has_service_account_token() &&
       !projection.service_account_token().has_expiration_seconds()) {
     projection.mutable_service_account_token()->set_expiration_seconds(3600);
-  }
-}
-
-void DefaultDisk(corev1::VolumeSource& source) {
-  if (source.has_iscsi()) Fill(source.mutable_iscsi()->mutable_iscsi_interface(), "default");
-  if (source.has_rbd()) {
-    Fill(source.mutable_rbd()->mutable_pool(), "rbd");
-    Fill(source.mutable_rbd()->mutable_user(), "admin");
-    Fill(source.mutable_rbd()->mutable_keyring(), "/etc/ceph/keyring");
-  }
-  if (source.has_scale_io()) {
-    Fill(source.mutable_scale_io()->mutable_storage_mode(), "ThinProvisioned");
-    Fill(source.mutable_scale_io()->mutable_fs_type(), "xfs");
-  }
-  if (source.has_azure_disk()) {
-    auto& disk = *source.mutable_azure_disk();
-    Fill(disk.mutable_caching_mode(), "ReadWrite");
-    Fill(disk.mutable_kind(), "Shared");
-    Fill(disk.mutable_fs_type(), "ext4");
-    disk.set_read_only(disk.read_only());
   }
 }
 
