@@ -16,7 +16,7 @@ constexpr std::string_view kGroup = "rbac.authorization.k8s.io";
 
 // Calls `visit` with each single thing that `rule` allows, until it returns false.
 template <typename Visit>
-bool AllAccesses(const PolicyRule& rule, Visit visit) {
+bool AllAccesses(const PolicyRule& rule, const Visit& visit) {
   static const std::vector<std::string> kAnyName(1);
   const auto names = rule.resource_names().empty()
                          ? kAnyName
