@@ -127,6 +127,8 @@ TEST(TimeTest, ReadsTimesAndDurations) {
   EXPECT_EQ(FormatMicros(ParseTime("2020-02-29T23:30:00.25-01:00").value_or(WallTime())),
             "2020-03-01T00:30:00.250000Z");
   EXPECT_EQ(ParseTime("2020-02-30T00:00:00Z"), std::nullopt);
+  EXPECT_EQ(ParseTime("0-01-1T0:4:5.6+01:10"), std::nullopt);
+  EXPECT_EQ(ParseTime("0000-01-01T00:00:00+01:00"), std::nullopt);
   EXPECT_EQ(ParseDuration("1d1h30m"), 25h + 30min);
   EXPECT_EQ(ParseDuration("inf"), std::nullopt);
 }
