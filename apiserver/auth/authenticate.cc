@@ -8,7 +8,6 @@
 namespace muster {
 namespace {
 
-constexpr std::string_view kAnonymous = "system:anonymous";
 constexpr std::string_view kUnauthenticatedGroup = "system:unauthenticated";
 
 absl::StatusOr<User> Identify(const HttpRequest& request, const State& state, const TokenKey* key) {

@@ -8,6 +8,8 @@
 
 namespace muster {
 
+inline constexpr std::string_view kAnonymous = "system:anonymous";
+
 // Returns whom the request acts as: by its certificate, its token or neither, and then by the
 // impersonation that this user is allowed. Without a key no token is good.
 absl::StatusOr<std::shared_ptr<const User>> Authenticate(const HttpRequest& request,

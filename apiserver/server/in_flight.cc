@@ -1,5 +1,6 @@
 #include "apiserver/server/in_flight.h"
 
+#include "apiserver/auth/authenticate.h"
 #include "apiserver/rest/format.h"
 #include "store/value/api_error.h"
 
@@ -16,7 +17,7 @@ constexpr size_t kAnonymousShare = 64;
 InFlight::InFlight() : shares_(kMaxRequests) {}
 
 InFlight::Ticket InFlight::Admit(const User& user) {
-  const bool is_anonymous = user.name.empty() || user.name == "system:anonymous";
+  const bool is_anonymous = user.name.empty() || user.name == kAnonymous;
   if (is_anonymous) return shares_.Take("", kAnonymousShare);
   return shares_.Take(user.name, user.is_master() ? kMasterShare : kUserShare);
 }

@@ -51,7 +51,7 @@ std::string UrlOf(const Listener& listener) {
 
 }  // namespace
 
-User Administrator() { return {"admin", {"system:masters"}}; }
+User Administrator() { return {"admin", {std::string(kMastersGroup)}}; }
 
 absl::StatusOr<std::filesystem::path> DataFolderPath(const std::string& given) {
   if (!given.empty()) return given;
