@@ -3,6 +3,7 @@
 #include "store/rules/admission/limits.h"
 #include "store/rules/admission/runtime_class.h"
 #include "store/rules/catalog.h"
+#include "store/rules/pod/label_keys.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/resource_list.h"
 #include "store/schema/proto/scheduling_v1.pb.h"
@@ -152,6 +153,7 @@ absl::Status AdmitNewPod(corev1::Pod& pod, Context& context) {
   RETURN_IF_ERROR(AdmitPriority(pod, context));
   TolerateBriefOutage(*pod.mutable_spec());
   RETURN_IF_ERROR(AdmitRuntimeClass(pod, context));
+  MergeLabelKeys(pod);
   SetFirstStatus(pod, context.now());
   return absl::OkStatus();
 }

@@ -7,6 +7,7 @@
 namespace muster {
 
 void ValidateNodeTerms(const corev1::NodeSelector& selector, const Path& at);
+void ValidateNodeAffinity(const corev1::NodeAffinity& affinity, const Path& at);
 
 // `security` is that of a pod or of a container.
 template <typename Security>

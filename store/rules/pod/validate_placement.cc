@@ -1,5 +1,6 @@
 #include "store/base/text.h"
 #include "store/rules/metadata.h"
+#include "store/rules/pod/label_keys.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/pod/validate_parts.h"
 
@@ -61,23 +62,13 @@ void ValidateNodeTerm(const corev1::NodeSelectorTerm& term, const Path& at) {
   at["matchFields"].Each(term.match_fields(), ValidateFieldRequirement);
 }
 
-void ValidateNodeAffinity(const corev1::NodeAffinity& affinity, const Path& at) {
-  if (affinity.has_required_during_scheduling_ignored_during_execution())
-    ValidateNodeTerms(affinity.required_during_scheduling_ignored_during_execution(),
-                      at[kRequired]);
-  at[kPreferred].Each(affinity.preferred_during_scheduling_ignored_during_execution(),
-                      [](const auto& term, const Path& here) {
-                        here["weight"].Between(term.weight(), 1, 100);
-                        ValidateNodeTerm(term.preference(), here["preference"]);
-                      });
-}
-
 void ValidatePodTerm(const corev1::PodAffinityTerm& term, const Path& at) {
   ValidateSelector(term.label_selector(), at["labelSelector"]);
   ValidateSelector(term.namespace_selector(), at["namespaceSelector"]);
   for (const std::string& name : term.namespaces()) at["namespace"].Matches(CheckDnsLabel, name);
   at["topologyKey"].Present(term.topology_key());
   at["topologyKey"].Matches(CheckQualifiedName, term.topology_key());
+  ValidateLabelKeys(term, at);
 }
 
 template <typename Affinity>
@@ -110,6 +101,7 @@ void ValidateSpread(const Repeated<corev1::TopologySpreadConstraint>& constraint
     if (spread.has_node_taints_policy())
       here["nodeTaintsPolicy"].OneOf(spread.node_taints_policy(), {"Honor", "Ignore"});
     ValidateSelector(spread.label_selector(), here["labelSelector"]);
+    ValidateLabelKeys(spread, here);
   });
 }
 
@@ -119,6 +111,17 @@ void ValidateNodeTerms(const corev1::NodeSelector& selector, const Path& at) {
   if (selector.node_selector_terms().empty())
     at["nodeSelectorTerms"].Required("must have at least one node selector term");
   at["nodeSelectorTerms"].Each(selector.node_selector_terms(), ValidateNodeTerm);
+}
+
+void ValidateNodeAffinity(const corev1::NodeAffinity& affinity, const Path& at) {
+  if (affinity.has_required_during_scheduling_ignored_during_execution())
+    ValidateNodeTerms(affinity.required_during_scheduling_ignored_during_execution(),
+                      at[kRequired]);
+  at[kPreferred].Each(affinity.preferred_during_scheduling_ignored_during_execution(),
+                      [](const auto& term, const Path& here) {
+                        here["weight"].Between(term.weight(), 1, 100);
+                        ValidateNodeTerm(term.preference(), here["preference"]);
+                      });
 }
 
 void ValidatePlacement(const corev1::PodSpec& spec, const Path& at) {
