@@ -15,11 +15,7 @@ using namespace std::chrono_literals;
 // Returns the revision that was current then.
 absl::StatusOr<Revision> ResolveWhen(std::string_view text, const Store& store) {
   ASSIGN_OR_RETURN(const When when, ParseWhen(text));
-  if (const auto* revision = std::get_if<Revision>(&when)) return *revision;
-  const auto* age = std::get_if<Duration>(&when);
-  return RevisionAt(store.log(),
-                    age != nullptr ? store.Now().wall - *age : std::get<WallTime>(when),
-                    store.Snapshot().revision());
+  return RevisionAt(store.log(), when, store.Now().wall, store.Snapshot().revision());
 }
 
 struct Filter {

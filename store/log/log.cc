@@ -1,181 +1,83 @@
 #include "store/log/log.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <endian.h>
-#include <rocksdb/cache.h>
-#include <rocksdb/db.h>
-#include <rocksdb/table.h>
 
-#include <algorithm>
-#include <numeric>
-
+#include "store/log/checkpoint.h"
+#include "store/log/database.h"
+#include "store/log/fold.h"
 #include "store/log/record.h"
-#include "store/schema/proto/log.pb.h"
 #include "store/state/index.h"
 
 namespace muster {
 namespace {
 
-using Iterator = std::unique_ptr<rocksdb::Iterator>;
-
-constexpr size_t kMiB = size_t{1} << 20;
-
-// Big-endian, so that keys sort as revisions do.
-class RevisionKey {
- public:
-  explicit RevisionKey(Revision revision) : bits_(htobe64(revision)) {}
-
-  rocksdb::Slice slice() const { return {reinterpret_cast<const char*>(&bits_), sizeof(bits_)}; }
-
-  // Past the end this is later than any revision.
-  static Revision At(const rocksdb::Iterator& position) {
-    if (!position.Valid()) return kNewestRevision;
-    uint64_t bits = 0;
-    position.key().ToStringView().copy(reinterpret_cast<char*>(&bits), sizeof(bits));
-    return static_cast<Revision>(be64toh(bits));
-  }
-
- private:
-  uint64_t bits_;
-};
-
-absl::Status Check(const rocksdb::Status& status) {
-  if (status.ok()) return absl::OkStatus();
-  return status.IsCorruption() ? absl::DataLossError(status.ToString())
-                               : absl::InternalError(status.ToString());
-}
-
 bool IsRenewal(const Event& event) {
   return event.type == EventType::kModified && event.object->Is(kLeases);
 }
 
-rocksdb::ColumnFamilyOptions FamilyOptions(size_t memtable_bytes,
-                                           const std::shared_ptr<rocksdb::Cache>& cache) {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_size = 64 << 10;  // Neighbouring events are alike, so large blocks compress well.
-  table.block_cache = cache;
-  rocksdb::ColumnFamilyOptions options;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  options.compression = rocksdb::kLZ4Compression;
-  options.write_buffer_size = memtable_bytes;
-  options.max_write_buffer_number = 4;
-  options.arena_block_size = 256 << 10;
-  return options;
+// No name holds a slash, so the deletions of one key are neighbours.
+std::string DeletionKey(std::string_view key, Revision revision) {
+  return Concat(key, "/", RevisionKey(revision).view());
 }
 
-rocksdb::DBOptions DatabaseOptions(rocksdb::Env* env) {
-  rocksdb::DBOptions options;
-  if (env != nullptr) options.env = env;
-  options.create_if_missing = true;
-  options.create_missing_column_families = true;
-  // The default would pass over damage in the middle, and so shorten history in silence.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  options.allow_concurrent_memtable_write = false;
-  // Otherwise a family that is rarely written would keep every write-ahead file alive.
-  options.max_total_wal_size = 128 * kMiB;
-  options.max_open_files = 512;
-  options.max_file_opening_threads = 1;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
+absl::StatusOr<Revision> DeletionAt(const rocksdb::Iterator& position, std::string_view key) {
+  RETURN_IF_ERROR(FromRocks(position.status()));
+  const Revision revision = RevisionKey::At(position);
+  return position.Valid() && position.key() == DeletionKey(key, revision) ? revision : 0;
 }
 
-void AddDifferences(std::vector<Revision>& revisions,
-                    google::protobuf::RepeatedField<uint64_t>& out) {
-  std::ranges::sort(revisions);
-  std::adjacent_difference(revisions.begin(), revisions.end(),
-                           google::protobuf::RepeatedFieldBackInserter(&out));
-}
-
-// Live revisions are often neighbours, and a step is much cheaper than a seek.
-void Advance(rocksdb::Iterator& position, Revision revision) {
-  constexpr Revision kNear = 8;
-  if (!position.Valid() || revision - RevisionKey::At(position) > kNear)
-    position.Seek(RevisionKey(revision).slice());
-  while (RevisionKey::At(position) < revision) position.Next();
+absl::StatusOr<Revision> NewestRevision(const Database& database) {
+  Revision newest = 0;
+  for (const auto family : {Database::kEvents, Database::kRenewals}) {
+    const Database::Iterator position = database.Iterate(family);
+    position->SeekToLast();
+    RETURN_IF_ERROR(FromRocks(position->status()));
+    if (position->Valid()) newest = std::max(newest, RevisionKey::At(*position));
+  }
+  return newest;
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Log>> Log::Open(const std::filesystem::path& folder,
                                                rocksdb::Env* env) {
-  const auto cache = rocksdb::NewLRUCache(8 * kMiB, 2);
-  const std::vector<rocksdb::ColumnFamilyDescriptor> families = {
-      {rocksdb::kDefaultColumnFamilyName, FamilyOptions(32 * kMiB, cache)},
-      {"checkpoints", FamilyOptions(4 * kMiB, cache)},
-      {"secret-values", FamilyOptions(4 * kMiB, cache)},
-      {"renewals", FamilyOptions(4 * kMiB, cache)},
-  };
-  std::unique_ptr<Log> log(new Log());
-  log->folder_ = folder;
-  rocksdb::DB* db = nullptr;
-  RETURN_IF_ERROR(
-      Check(rocksdb::DB::Open(DatabaseOptions(env), folder, families, &log->families_, &db)));
-  log->db_.reset(db);
-  return log;
+  ASSIGN_OR_RETURN(std::unique_ptr<Database> database, Database::Open(folder, env));
+  return std::unique_ptr<Log>(new Log(std::move(database)));
 }
 
-Log::~Log() {
-  for (auto* family : families_) db_->DestroyColumnFamilyHandle(family).PermitUncheckedError();
-}
+Log::Log(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+
+Log::~Log() = default;
 
 absl::StatusOr<Log::Recovered> Log::Recover() {
   Recovered recovered;
-  RETURN_IF_ERROR(LoadCheckpoint(recovered));
-  // The checkpoint's own event is applied again, for its time; that changes nothing else.
-  RETURN_IF_ERROR(
-      Scan(recovered.checkpoint - 1, kNewestRevision, SecretValues::kShown, [&](Event& event) {
-        recovered.state.Apply(event);
-        recovered.uptime = event.time.uptime;
-        return true;
-      }));
+  ASSIGN_OR_RETURN(const Revision newest, NewestRevision(*database_));
+  ASSIGN_OR_RETURN(recovered.checkpoint, CheckpointUpTo(*database_, kNewestRevision));
+  if (recovered.checkpoint > newest) return MissingRevision(recovered.checkpoint);
+  ASSIGN_OR_RETURN(std::vector<ObjectPtr> objects,
+                   FoldObjects(*database_, newest, AnyKind, State()));
+  for (ObjectPtr& object : objects) {
+    ASSIGN_OR_RETURN(object, database_->WithValues(std::move(object)));
+  }
+  recovered.state = State::Of(std::move(objects), newest);
+  ASSIGN_OR_RETURN(const std::optional<Event> last, Read(newest));
+  if (last) recovered.uptime = last->time.uptime;
   RETURN_IF_ERROR(FindSuperseded(recovered));
   return recovered;
 }
 
-absl::Status Log::LoadCheckpoint(Recovered& recovered) const {
-  const Iterator newest(db_->NewIterator({}, families_[kCheckpoints]));
-  newest->SeekToLast();
-  if (!newest->Valid()) return Check(newest->status());
-  disk::Checkpoint checkpoint;
-  if (!checkpoint.ParseFromString(newest->value().ToString()))
-    return absl::DataLossError("a checkpoint is unreadable");
-
-  for (const Family family : {kEvents, kRenewals}) {
-    const Iterator position(db_->NewIterator({}, families_[family]));
-    Revision revision = 0;
-    for (const uint64_t step : family == kEvents ? checkpoint.live() : checkpoint.live_renewals()) {
-      revision += static_cast<Revision>(step);
-      Advance(*position, revision);
-      RETURN_IF_ERROR(Check(position->status()));
-      if (RevisionKey::At(*position) == revision) {
-        ASSIGN_OR_RETURN(const Event event,
-                         Decode(revision, position->value().ToStringView(), SecretValues::kShown));
-        recovered.state.Apply(event);
-      } else if (family == kEvents) {
-        return absl::DataLossError(fmt::format("revision {} is missing", revision));
-      }
-    }
-  }
-  recovered.checkpoint = RevisionKey::At(*newest);
-  recovered.state.set_revision(recovered.checkpoint);
-  return absl::OkStatus();
-}
-
 absl::Status Log::FindSuperseded(const Recovered& recovered) {
   for (const auto& [family, resource] :
-       {std::pair(kSecretValues, kSecrets), std::pair(kRenewals, kLeases)}) {
+       {std::pair(Database::kSecretValues, kSecrets), std::pair(Database::kRenewals, kLeases)}) {
     absl::flat_hash_set<Revision> live;
     for (const ObjectPtr& object : recovered.state.List(Concat(resource, "/")))
       live.insert(object->revision);
-    const Iterator position(db_->NewIterator({}, families_[family]));
+    const Database::Iterator position = database_->Iterate(family);
     for (position->SeekToFirst(); position->Valid(); position->Next()) {
       const Revision revision = RevisionKey::At(*position);
       if (!live.contains(revision)) superseded_.push_back({recovered.uptime, revision});
     }
-    RETURN_IF_ERROR(Check(position->status()));
+    RETURN_IF_ERROR(FromRocks(position->status()));
   }
   return absl::OkStatus();
 }
@@ -190,10 +92,16 @@ absl::Status Log::Append(std::span<const Event> events) {
     const RevisionKey key(event.revision());
     const bool is_secret = event.object->Is(kSecrets);
     EncodeRecord(event, record);
-    RETURN_IF_ERROR(
-        Check(batch.Put(families_[IsRenewal(event) ? kRenewals : kEvents], key.slice(), record)));
+    RETURN_IF_ERROR(FromRocks(
+        batch.Put(database_->handle(IsRenewal(event) ? Database::kRenewals : Database::kEvents),
+                  key.view(), record)));
     if (is_secret)
-      RETURN_IF_ERROR(Check(batch.Put(families_[kSecretValues], key.slice(), event.object->bytes)));
+      RETURN_IF_ERROR(FromRocks(
+          batch.Put(database_->handle(Database::kSecretValues), key.view(), event.object->bytes)));
+    if (event.type == EventType::kDeleted) {
+      RETURN_IF_ERROR(FromRocks(batch.Put(database_->handle(Database::kDeletions),
+                                          DeletionKey(event.object->key, event.revision()), "")));
+    }
 
     if ((is_secret || event.object->Is(kLeases)) && event.type != EventType::kAdded) {
       superseded_.push_back({event.time.uptime, event.previous_revision});
@@ -203,61 +111,32 @@ absl::Status Log::Append(std::span<const Event> events) {
   }
   rocksdb::WriteOptions synced;
   synced.sync = true;
-  return Check(db_->Write(synced, &batch));
+  return FromRocks(database_->rocks().Write(synced, &batch));
 }
 
-absl::Status Log::WriteCheckpoint(const State& state) {
-  std::vector<Revision> live;
-  std::vector<Revision> renewals;
-  state.Scan({}, {}, [&](const ObjectPtr& object) {
-    rocksdb::PinnableSlice record;
-    const bool is_renewal =
-        object->Is(kLeases) &&
-        db_->Get({}, families_[kEvents], RevisionKey(object->revision).slice(), &record)
-            .IsNotFound();
-    (is_renewal ? renewals : live).push_back(object->revision);
-    return true;
-  });
-  disk::Checkpoint checkpoint;
-  AddDifferences(live, *checkpoint.mutable_live());
-  AddDifferences(renewals, *checkpoint.mutable_live_renewals());
-  // Not synced: losing it only makes the next start fold more.
-  return Check(db_->Put({}, families_[kCheckpoints], RevisionKey(state.revision()).slice(),
-                        checkpoint.SerializeAsString()));
-}
+absl::Status Log::WriteCheckpoint(const State& state) { return PutCheckpoint(*database_, state); }
 
 absl::Status Log::DropSuperseded(Uptime now) {
   constexpr Duration kMargin = std::chrono::seconds(30);  // For a read that began just in time.
   rocksdb::WriteBatch batch;
   for (; !superseded_.empty() && superseded_.front().since + kWatchWindow + kMargin < now;
        superseded_.pop_front()) {
-    for (const Family family : {kSecretValues, kRenewals}) {
-      RETURN_IF_ERROR(Check(
-          batch.Delete(families_[family], RevisionKey(superseded_.front().revision).slice())));
+    for (const auto family : {Database::kSecretValues, Database::kRenewals}) {
+      RETURN_IF_ERROR(FromRocks(batch.Delete(database_->handle(family),
+                                             RevisionKey(superseded_.front().revision).view())));
     }
   }
-  return batch.Count() == 0 ? absl::OkStatus() : Check(db_->Write({}, &batch));
+  return batch.Count() == 0 ? absl::OkStatus() : FromRocks(database_->rocks().Write({}, &batch));
 }
 
 absl::Status Log::Scan(Revision after, Revision last, SecretValues values,
                        absl::FunctionRef<bool(Event&)> visit) const {
-  const Iterator events(db_->NewIterator({}, families_[kEvents]));
-  const Iterator renewals(db_->NewIterator({}, families_[kRenewals]));
-  const RevisionKey first(std::max<Revision>(after, 0) + 1);
-  events->Seek(first.slice());
-  renewals->Seek(first.slice());
-  while (true) {
-    for (const Iterator* position : {&events, &renewals}) {
-      if (!(*position)->Valid()) RETURN_IF_ERROR(Check((*position)->status()));
-    }
-    rocksdb::Iterator& next =
-        RevisionKey::At(*events) < RevisionKey::At(*renewals) ? *events : *renewals;
-    if (!next.Valid() || RevisionKey::At(next) > last) return absl::OkStatus();
-    ASSIGN_OR_RETURN(Event event,
-                     Decode(RevisionKey::At(next), next.value().ToStringView(), values));
-    if (!visit(event)) return absl::OkStatus();
-    next.Next();
-  }
+  return database_->ScanRecords(
+      after, last, Database::Caching::kOn,
+      [&](Revision revision, std::string_view record) -> absl::StatusOr<bool> {
+        ASSIGN_OR_RETURN(Event event, Decode(revision, record, values));
+        return visit(event);
+      });
 }
 
 absl::StatusOr<std::optional<Event>> Log::Next(Revision revision, SecretValues values) const {
@@ -269,27 +148,44 @@ absl::StatusOr<std::optional<Event>> Log::Next(Revision revision, SecretValues v
   return next;
 }
 
+absl::StatusOr<std::optional<Event>> Log::Read(Revision revision, SecretValues values) const {
+  for (const auto family : {Database::kEvents, Database::kRenewals}) {
+    ASSIGN_OR_RETURN(const std::optional<std::string> record, database_->Get(family, revision));
+    if (record) return Decode(revision, *record, values);
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::vector<ObjectPtr>> Log::ObjectsAt(Revision revision, KindFilter wanted,
+                                                      const State& present) const {
+  if (revision < 0 || revision > present.revision()) {
+    return absl::OutOfRangeError(
+        fmt::format("there is no revision {}; the newest is {}", revision, present.revision()));
+  }
+  return FoldObjects(*database_, revision, wanted, present);
+}
+
+absl::StatusOr<Revision> Log::DeletionUpTo(std::string_view key, Revision last) const {
+  const Database::Iterator position = database_->Iterate(Database::kDeletions);
+  position->SeekForPrev(DeletionKey(key, last));
+  return DeletionAt(*position, key);
+}
+
+absl::StatusOr<Revision> Log::DeletionFrom(std::string_view key, Revision first) const {
+  const Database::Iterator position = database_->Iterate(Database::kDeletions);
+  position->Seek(DeletionKey(key, first));
+  return DeletionAt(*position, key);
+}
+
 absl::StatusOr<Event> Log::Decode(Revision revision, std::string_view record,
                                   SecretValues values) const {
   ASSIGN_OR_RETURN(Event event, DecodeRecord(revision, record));
-  if (values == SecretValues::kHidden || !event.object->Is(kSecrets)) return event;
-  std::string whole;
-  const rocksdb::Status status =
-      db_->Get({}, families_[kSecretValues], RevisionKey(revision).slice(), &whole);
-  if (status.IsNotFound()) return event;  // Long superseded.
-  RETURN_IF_ERROR(Check(status));
-  event.object = std::make_shared<Object>(event.object->key, std::move(whole), revision);
+  if (values == SecretValues::kShown) {
+    ASSIGN_OR_RETURN(event.object, database_->WithValues(std::move(event.object)));
+  }
   return event;
 }
 
-uint64_t Log::SizeBytes() const {
-  uint64_t bytes = 0;
-  std::error_code error;
-  for (const auto& file : std::filesystem::directory_iterator(folder_, error)) {
-    const uint64_t size = file.file_size(error);
-    if (!error) bytes += size;  // A compaction may just have removed it.
-  }
-  return bytes;
-}
+uint64_t Log::SizeBytes() const { return database_->SizeBytes(); }
 
 }  // namespace muster

@@ -14,17 +14,21 @@
 #include "store/state/state.h"
 
 namespace rocksdb {
-class ColumnFamilyHandle;
-class DB;
 class Env;
 }  // namespace rocksdb
 
 namespace muster {
 
+class Database;
+
 inline constexpr Revision kNewestRevision = std::numeric_limits<Revision>::max();
 
 // Whether a read of the log returns a Secret's values, which it keeps only for a while.
 enum class SecretValues : uint8_t { kHidden, kShown };
+
+// Chooses kinds by their `Key::resource`. It may be called from several threads at once.
+using KindFilter = absl::FunctionRef<bool(std::string_view resource)>;
+inline bool AnyKind(std::string_view /*resource*/) { return true; }
 
 // Every event, in RocksDB; docs/storage.md has the layout. Reads are thread-safe. Append and
 // DropSuperseded must come from one thread at a time. Damage is reported as DataLoss.
@@ -65,6 +69,21 @@ class Log {
   absl::StatusOr<std::optional<Event>> Next(Revision revision,
                                             SecretValues values = SecretValues::kHidden) const;
 
+  // Returns the event of that revision, if the log has it.
+  absl::StatusOr<std::optional<Event>> Read(Revision revision,
+                                            SecretValues values = SecretValues::kHidden) const;
+
+  // Returns the objects of the wanted kinds just after `revision`, in no order, at a cost that
+  // follows the size of the state. Those that are the same in `present`, a durable state, are
+  // shared with it. Secrets lack their values. Beyond the watch window a Lease that was renewed may
+  // be older, or missing. Fails with OutOfRange if `revision` is later than `present`.
+  absl::StatusOr<std::vector<ObjectPtr>> ObjectsAt(Revision revision, KindFilter wanted,
+                                                   const State& present) const;
+
+  // The revision of the key's last deletion up to `last`, or its first from `first` on; else 0.
+  absl::StatusOr<Revision> DeletionUpTo(std::string_view key, Revision last) const;
+  absl::StatusOr<Revision> DeletionFrom(std::string_view key, Revision first) const;
+
   uint64_t SizeBytes() const;
 
  private:
@@ -73,18 +92,13 @@ class Log {
     Revision revision;
   };
 
-  Log() = default;
+  explicit Log(std::unique_ptr<Database> database);
 
-  absl::Status LoadCheckpoint(Recovered& recovered) const;
   absl::Status FindSuperseded(const Recovered& recovered);
   absl::StatusOr<Event> Decode(Revision revision, std::string_view record,
                                SecretValues values) const;
 
-  enum Family : uint8_t { kEvents, kCheckpoints, kSecretValues, kRenewals };
-
-  std::filesystem::path folder_;
-  std::unique_ptr<rocksdb::DB> db_;
-  std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  std::unique_ptr<Database> database_;
   std::deque<Superseded> superseded_;
 };
 

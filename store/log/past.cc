@@ -1,6 +1,8 @@
 #include "store/log/past.h"
 
 #include "store/base/string_map.h"
+#include "store/log/record.h"
+#include "store/state/index.h"
 #include "store/value/api_error.h"
 
 namespace muster {
@@ -23,8 +25,8 @@ absl::Status CheckRecent(const Log& log, Revision revision, Revision newest, Upt
 absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event) {
   if (event.type == EventType::kAdded) return nullptr;
   ASSIGN_OR_RETURN(const std::optional<Event> previous,
-                   log.Next(event.previous_revision - 1, SecretValues::kShown));
-  if (!previous || previous->revision() != event.previous_revision) return TooOld(event.revision());
+                   log.Read(event.previous_revision, SecretValues::kShown));
+  if (!previous) return TooOld(event.revision());
   return previous->object;
 }
 
@@ -45,7 +47,11 @@ absl::StatusOr<State> Rewind(const Log& log, State state, std::string_view prefi
   return state;
 }
 
-absl::StatusOr<Revision> RevisionAt(const Log& log, WallTime time, Revision newest) {
+absl::StatusOr<Revision> RevisionAt(const Log& log, const When& when, WallTime now,
+                                    Revision newest) {
+  if (const auto* revision = std::get_if<Revision>(&when)) return *revision;
+  const auto* age = std::get_if<Duration>(&when);
+  const WallTime time = age != nullptr ? now - *age : std::get<WallTime>(when);
   Revision low = 0;
   Revision high = newest;
   while (low < high) {
@@ -58,6 +64,40 @@ absl::StatusOr<Revision> RevisionAt(const Log& log, WallTime time, Revision newe
     }
   }
   return low;
+}
+
+absl::Status ScanChanges(const Log& log, const State& present, std::string_view key, Revision last,
+                         absl::FunctionRef<bool(Event&)> visit) {
+  // The chain leads only backwards, so it is entered at the end of the life that may span `last`.
+  ASSIGN_OR_RETURN(Revision next, log.DeletionFrom(key, last));
+  if (next == 0 || next > present.revision()) {
+    const ObjectPtr& alive = present.Find(key);
+    next = alive != nullptr ? alive->revision : 0;
+  }
+  for (Revision unvisited = last;;) {
+    if (next == 0) {
+      ASSIGN_OR_RETURN(next, log.DeletionUpTo(key, unvisited));
+      if (next == 0) return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(std::optional<Event> event, log.Read(next));
+    if (!event && Key::Parse(key).resource != kLeases) return MissingRevision(next);
+    unvisited = std::min(last, next - 1);
+    next = event ? event->previous_revision : 0;
+    if (event && event->revision() <= last && !visit(*event)) return absl::OkStatus();
+  }
+}
+
+absl::Status ScanTransaction(const Log& log, Revision revision,
+                             absl::FunctionRef<void(const Event&)> visit) {
+  Revision before = revision - 1;
+  for (;; --before) {
+    ASSIGN_OR_RETURN(const std::optional<Event> event, log.Read(before));
+    if (!event || !event->continues) break;
+  }
+  return log.Scan(before, kNewestRevision, SecretValues::kHidden, [&](const Event& event) {
+    visit(event);
+    return event.continues;
+  });
 }
 
 }  // namespace muster

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/log/log.h"
+#include "store/log/when.h"
 
 namespace muster {
 
@@ -16,7 +17,19 @@ absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event);
 absl::StatusOr<State> Rewind(const Log& log, State state, std::string_view prefix,
                              Revision revision);
 
-// Returns the last revision up to `newest` that was made no later than `time`, or 0.
-absl::StatusOr<Revision> RevisionAt(const Log& log, WallTime time, Revision newest);
+// Returns the last revision up to `newest` that was made no later than `when`, or 0. If `when` is
+// a revision, it is returned as it is.
+absl::StatusOr<Revision> RevisionAt(const Log& log, const When& when, WallTime now,
+                                    Revision newest);
+
+// Visits the changes of `key` up to `last`, newest first and through all its lives, until `visit`
+// returns false. `present` is a durable state, no older than `last`. Secrets lack their values, and
+// a life of a Lease is cut short at its first dropped renewal.
+absl::Status ScanChanges(const Log& log, const State& present, std::string_view key, Revision last,
+                         absl::FunctionRef<bool(Event&)> visit);
+
+// Visits the events of the transaction that holds `revision`, in order.
+absl::Status ScanTransaction(const Log& log, Revision revision,
+                             absl::FunctionRef<void(const Event&)> visit);
 
 }  // namespace muster

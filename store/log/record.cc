@@ -20,6 +20,10 @@ std::string WithoutValues(std::string_view secret_bytes) {
   return secret.SerializeAsString();
 }
 
+absl::Status Unreadable(Revision revision) {
+  return absl::DataLossError(fmt::format("the record of revision {} is unreadable", revision));
+}
+
 }  // namespace
 
 void EncodeRecord(const Event& event, std::string& out) {
@@ -44,7 +48,7 @@ absl::StatusOr<Event> DecodeRecord(Revision revision, std::string_view record) {
   thread_local disk::Record parsed;
   if (!parsed.ParseFromArray(record.data(), static_cast<int>(record.size())) ||
       parsed.type() < disk::Record::ADDED || parsed.type() > disk::Record::DELETED) {
-    return absl::DataLossError(fmt::format("the record of revision {} is unreadable", revision));
+    return Unreadable(revision);
   }
   return Event{
       .type = static_cast<EventType>(parsed.type()),
@@ -55,6 +59,36 @@ absl::StatusOr<Event> DecodeRecord(Revision revision, std::string_view record) {
       .cause = parsed.cause_revision(),
       .continues = parsed.continues(),
   };
+}
+
+// RocksDB's checksums vouch that these are the bytes that EncodeRecord wrote.
+absl::StatusOr<RecordView> ViewRecord(Revision revision, std::string_view record) {
+  RecordView view;
+  for (const WireField& field : WireFields(record)) {
+    if (field.whole.end() > record.end()) return Unreadable(revision);
+    switch (field.number) {
+      case disk::Record::kTypeFieldNumber:
+        view.type = static_cast<EventType>(field.integer);
+        break;
+      case disk::Record::kKeyFieldNumber:
+        view.key = field.bytes;
+        break;
+      case disk::Record::kPreviousRevisionFieldNumber:
+        view.previous_revision = static_cast<Revision>(field.integer);
+        break;
+      case disk::Record::kObjectFieldNumber:
+        view.object = field.bytes;
+        break;
+      default:
+        break;
+    }
+  }
+  if (view.type < EventType::kAdded || view.type > EventType::kDeleted) return Unreadable(revision);
+  return view;
+}
+
+absl::Status MissingRevision(Revision revision) {
+  return absl::DataLossError(fmt::format("revision {} is missing", revision));
 }
 
 }  // namespace muster

@@ -14,4 +14,17 @@ void EncodeRecord(const Event& event, std::string& out);
 
 absl::StatusOr<Event> DecodeRecord(Revision revision, std::string_view record);
 
+// What a fold needs of a record, read in place.
+struct RecordView {
+  EventType type{};
+  std::string_view key;
+  Revision previous_revision = 0;
+  std::string_view object;
+};
+
+absl::StatusOr<RecordView> ViewRecord(Revision revision, std::string_view record);
+
+// The error for a revision that the log should have.
+absl::Status MissingRevision(Revision revision);
+
 }  // namespace muster

@@ -1,8 +1,40 @@
 #include "store/state/state.h"
 
+#include <future>
+#include <span>
+
+#include "store/base/parallel.h"
 #include "store/state/index.h"
 
 namespace muster {
+namespace {
+
+std::vector<ObjectPtr> IndexEntries(std::span<const ObjectPtr> objects) {
+  std::vector<ObjectPtr> entries;
+  for (const ObjectPtr& object : objects) {
+    for (const std::string& term : TermsOf(*object))
+      entries.push_back(std::make_shared<Object>(Concat(term, object->key)));
+  }
+  return entries;
+}
+
+}  // namespace
+
+State State::Of(std::vector<ObjectPtr> objects, Revision revision) {
+  std::vector<ObjectPtr> entries;
+  for (std::vector<ObjectPtr>&part : InSlices(objects.size(), [&](size_t first, size_t count) {
+         return IndexEntries(std::span(objects).subspan(first, count));
+       })) {
+    std::ranges::move(part, std::back_inserter(entries));
+  }
+  const auto launch = entries.size() < kSmallestSlice ? std::launch::deferred : std::launch::async;
+  std::future<Tree> index = std::async(launch, Tree::Of, std::move(entries));
+  State state;
+  state.objects_ = Tree::Of(std::move(objects));
+  state.index_ = index.get();
+  state.revision_ = revision;
+  return state;
+}
 
 std::vector<ObjectPtr> State::List(std::string_view prefix) const {
   std::vector<ObjectPtr> objects;
@@ -11,6 +43,19 @@ std::vector<ObjectPtr> State::List(std::string_view prefix) const {
     return true;
   });
   return objects;
+}
+
+std::vector<std::string> State::Kinds() const {
+  std::vector<std::string> kinds;
+  for (bool has_found = true; std::exchange(has_found, false);) {
+    // No namespace starts with that byte, so it comes after every key of the kind.
+    Scan({}, kinds.empty() ? "" : kinds.back() + "/\xFF", [&](const ObjectPtr& object) {
+      kinds.emplace_back(Key::Parse(object->key).resource);
+      has_found = true;
+      return false;
+    });
+  }
+  return kinds;
 }
 
 void State::ScanTerm(std::string_view term, std::string_view prefix, std::string_view after,

@@ -11,6 +11,9 @@ namespace muster {
 // Every object at one revision. It is a value: a copy is a snapshot, and costs next to nothing.
 class State {
  public:
+  // The state that holds `objects`, which have distinct keys and come in any order.
+  static State Of(std::vector<ObjectPtr> objects, Revision revision);
+
   Revision revision() const { return revision_; }
   size_t size() const { return objects_.size(); }
 
@@ -23,12 +26,15 @@ class State {
   }
   std::vector<ObjectPtr> List(std::string_view prefix) const;
 
-  // The same, among the objects that have a term of index.h.
+  // The `Key::resource` of each kind that has objects, in order.
+  std::vector<std::string> Kinds() const;
+
+  // As Scan and List, among the objects that have a term of index.h.
   void ScanTerm(std::string_view term, std::string_view prefix, std::string_view after,
                 Tree::Visitor visit) const;
   std::vector<ObjectPtr> ListTerm(std::string_view term, std::string_view prefix = {}) const;
 
-  // The fold: commits, start-up and replay all come through here.
+  // The fold, an event at a time.
   // Returns the object that the event replaced, or nullptr.
   ObjectPtr Apply(const Event& event);
 

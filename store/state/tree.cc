@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "store/state/key_order.h"
+
 namespace muster {
 
 // A leaf has an object for each key, and any other node a child. A key is a view of the first
@@ -126,7 +128,39 @@ bool ScanFrom(const Node& node, std::string_view first, Tree::Visitor visit) {
   return true;
 }
 
+// Makes one level of the tree. `add(node, i)` gives a node the entry `i` of `entries`.
+template <typename Add>
+std::vector<NodePtr> MakeLevel(size_t entries, Add add) {
+  constexpr size_t kWidth = kMaxWidth * 2 / 3;  // With room, so that the next Put splits nothing.
+  std::vector<NodePtr> level;
+  for (size_t first = 0; first < entries; first += kWidth) {
+    Node& node = *level.emplace_back(std::make_shared<Node>());
+    node.keys.reserve(kWidth);
+    for (size_t i = first; i < std::min(entries, first + kWidth); ++i) add(node, i);
+  }
+  return level;
+}
+
 }  // namespace
+
+Tree Tree::Of(std::vector<ObjectPtr> objects) {
+  const std::vector<PlacedKey> order = KeysInOrder(objects);
+  std::vector<NodePtr> level = MakeLevel(order.size(), [&](Node& leaf, size_t i) {
+    leaf.keys.push_back(order[i].key);
+    leaf.objects.reserve(leaf.keys.capacity());
+    leaf.objects.push_back(std::move(objects[order[i].place]));
+  });
+  while (level.size() > 1) {
+    level = MakeLevel(level.size(), [&](Node& parent, size_t i) {
+      parent.keys.push_back(level[i]->keys.front());
+      parent.children.push_back(std::move(level[i]));
+    });
+  }
+  Tree tree;
+  if (!level.empty()) tree.root_ = std::move(level.front());
+  tree.size_ = order.size();
+  return tree;
+}
 
 const ObjectPtr& Tree::Find(std::string_view key) const {
   static const ObjectPtr kNone;

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "store/state/object.h"
 
@@ -15,6 +16,9 @@ class Tree {
  public:
   // Returns false to stop the scan.
   using Visitor = absl::FunctionRef<bool(const ObjectPtr&)>;
+
+  // Takes objects with distinct keys, in any order. It is much faster than a Put of each.
+  static Tree Of(std::vector<ObjectPtr> objects);
 
   // Returns nullptr if there is no such object.
   const ObjectPtr& Find(std::string_view key) const;

@@ -93,6 +93,31 @@ TEST_F(LogTest, RewindsToAnyRevisionOfTheWindowAndNoOlder) {
   }
 }
 
+TEST_F(LogTest, ThePastOutlivesWhatWasDroppedAndHidesSecrets) {
+  Random random(3);
+  std::vector<State> states;
+  for (int step = 0; step < 300; ++step) {
+    WriteSomething(random);
+    Flush();
+    states.push_back(cluster_.state());
+    cluster_.Advance(1min);
+    ASSERT_EQ(log_->DropSuperseded(now()), absl::OkStatus());
+    if (step % 100 == 50) {
+      ASSERT_EQ(log_->WriteCheckpoint(cluster_.state()), absl::OkStatus());
+    }
+  }
+  for (const State& past : states) {
+    const State read =
+        State::Of(log_->ObjectsAt(past.revision(), AnyKind, cluster_.state()).value(), 0);
+    for (const ObjectPtr& object : read.List("")) ASSERT_NE(past.Find(object->key), nullptr);
+    for (const ObjectPtr& object : past.List("")) {
+      if (object->Is("leases.coordination.k8s.io")) continue;
+      ASSERT_NE(read.Find(object->key), nullptr);
+      ASSERT_EQ(read.Find(object->key)->bytes, log_->Read(object->revision).value()->object->bytes);
+    }
+  }
+}
+
 TEST_F(LogTest, ASupersededSecretIsForgottenAfterTheWindow) {
   cluster_.Create("{kind: Secret, metadata: {name: s}, stringData: {k: old-value}}");
   const Revision first = cluster_.state().revision();

@@ -18,6 +18,16 @@ Model Contents(const Tree& tree, std::string_view prefix = {}, std::string_view 
   return contents;
 }
 
+Tree LoadedAtOnce(const Tree& tree) {
+  std::vector<ObjectPtr> objects;
+  tree.Scan({}, {}, [&](const ObjectPtr& object) {
+    objects.push_back(object);
+    return true;
+  });
+  std::ranges::sort(objects, {}, &Object::revision);
+  return Tree::Of(std::move(objects));
+}
+
 TEST(TreeTest, AgreesWithAMapAndLeavesItsCopiesAlone) {
   for (int seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(seed);
@@ -35,6 +45,7 @@ TEST(TreeTest, AgreesWithAMapAndLeavesItsCopiesAlone) {
       } else {
         ASSERT_EQ(tree.Erase(key) != nullptr, model.erase(key) > 0);
       }
+      if (random.Below(1000) == 0) tree = LoadedAtOnce(tree);
       if (random.Below(400) == 0) copies.emplace_back(tree, model);
     }
     for (const auto& [copy, expected] : copies) {
