@@ -11,6 +11,11 @@
 namespace muster {
 namespace {
 
+struct ApplyOptions {
+  std::vector<std::string> files;
+  std::string namespace_name;
+};
+
 struct Manifest {
   std::string file;
   Json object;
@@ -98,8 +103,6 @@ absl::StatusOr<Json> ApplyOne(Session& session, Discovery& discovery, const Appl
   return after;
 }
 
-}  // namespace
-
 absl::Status Apply(Session& session, const ApplyOptions& options) {
   ASSIGN_OR_RETURN(std::vector<Manifest> manifests, ReadManifests(options.files));
   ASSIGN_OR_RETURN(const Json version, session.client->Call({.target = "/version"}));
@@ -121,6 +124,21 @@ absl::Status Apply(Session& session, const ApplyOptions& options) {
       Json::Object({{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(applied)}}));
   return failed == 0 ? absl::OkStatus()
                      : Failure("{} of {} objects were not applied", failed, manifests.size());
+}
+
+}  // namespace
+
+void AddApply(Command& program) {
+  Command command = program.Add(
+      "apply", "Send manifests to a server",
+      {"muster apply -f guestbook.yaml", "helm template ./chart | muster apply -n demo -f -"});
+  auto& options = command.Keep<ApplyOptions>();
+  command.Asks([&](Session& session) { return Apply(session, options); });
+  command
+      .Texts("-f,--filename", "FILE", options.files,
+             "YAML or JSON, a folder of them, or - for standard input")
+      .Required();
+  command.Text("-n,--namespace", "NAME", options.namespace_name, "For objects that name none");
 }
 
 }  // namespace muster

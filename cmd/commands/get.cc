@@ -9,6 +9,12 @@
 namespace muster {
 namespace {
 
+struct GetOptions {
+  std::string kind;
+  std::string name;
+  ScopeOptions scope;
+};
+
 // As kubectl gives it: a List of whole objects, without the record of who manages them.
 Json AsData(Json reply, const RemoteResource& resource, bool is_list) {
   if (!is_list) {
@@ -46,8 +52,6 @@ std::vector<Row> RowsOf(const Json& table, bool is_wide, bool shows_namespace) {
   return rows;
 }
 
-}  // namespace
-
 absl::Status Get(Session& session, const GetOptions& options) {
   const auto [kind, name_after_slash] = Cut(options.kind, '/');
   const std::string_view name = options.name.empty() ? name_after_slash : options.name;
@@ -74,6 +78,18 @@ absl::Status Get(Session& session, const GetOptions& options) {
                       scope.all_namespaces && resource.is_namespaced));
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddGet(Command& program) {
+  Command command = program.Add("get", "Show objects",
+                                {"muster get pods -A -o wide", "muster get node node-1 -o json"});
+  auto& options = command.Keep<GetOptions>();
+  command.Asks([&](Session& session) { return Get(session, options); }, {"json", "yaml", "wide"});
+  command.Text("kind", "", options.kind, "Such as pods, or pod/web").Required();
+  command.Text("name", "", options.name, "One object");
+  command.Scope(options.scope);
 }
 
 }  // namespace muster

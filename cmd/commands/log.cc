@@ -7,6 +7,16 @@
 namespace muster {
 namespace {
 
+struct LogOptions {
+  std::string since;
+  std::string until;
+  bool follows = false;
+  std::string kind;
+  std::string name;
+  std::string actor;
+  ScopeOptions scope;
+};
+
 // The columns have fixed widths, since a line is printed before the next is known.
 void PrintColumns(std::string_view revision, std::string_view time, std::string_view type,
                   std::string_view actor, std::string_view object) {
@@ -52,8 +62,6 @@ std::string TargetFor(const LogOptions& options) {
   return target;
 }
 
-}  // namespace
-
 absl::Status ShowLog(Session& session, const LogOptions& options) {
   const bool is_json = session.options.output == "json";
   bool needs_header = !is_json;
@@ -72,6 +80,23 @@ absl::Status ShowLog(Session& session, const LogOptions& options) {
         if (options.follows) static_cast<void>(std::fflush(stdout));
       }));
   return status;
+}
+
+}  // namespace
+
+void AddLog(Command& program) {
+  Command command = program.Add("log", "Show the events in the log",
+                                {"muster log --since 15m", "muster log pod/web -o json",
+                                 "muster log --actor scheduler --follow"});
+  auto& options = command.Keep<LogOptions>();
+  command.Asks([&](Session& session) { return ShowLog(session, options); }, {"json"});
+  command.Text("kind,--kind", "KIND", options.kind, "Only this kind, such as pods; or pod/web");
+  command.Text("name,--name", "NAME", options.name, "Only objects of this name");
+  command.Text("--actor", "NAME", options.actor, "Only changes by this user or controller");
+  command.When("--since", options.since, "After this revision, RFC 3339 time or age");
+  command.When("--until", options.until, "Up to this one");
+  command.Switch("-f,--follow", options.follows, "Wait for more, while the server runs");
+  command.Scope(options.scope);
 }
 
 }  // namespace muster

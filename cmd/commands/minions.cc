@@ -1,6 +1,8 @@
 #include "cmd/client/print.h"
 #include "cmd/commands/commands.h"
 #include "store/base/text.h"
+#include "store/base/time.h"
+#include "store/value/quantity.h"
 
 namespace muster {
 namespace {
@@ -38,8 +40,6 @@ absl::Status Change(Session& session, const char* method, const std::string& nam
   return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::Status ShowMinions(Session& session) {
   ASSIGN_OR_RETURN(const Json reply, session.client->Call({.target = "/muster/v1/minions"}));
   if (session.PrintData(reply)) return absl::OkStatus();
@@ -65,6 +65,25 @@ absl::Status AddMinion(Session& session, const std::string& name) {
 
 absl::Status RemoveMinion(Session& session, const std::string& name) {
   return Change(session, "DELETE", name, "removed");
+}
+
+}  // namespace
+
+void AddMinions(Command& program) {
+  Command minions =
+      program.Add("minions", "Show each minion's source, health and load",
+                  {"muster minions", "muster minions add rack-41", "muster minions remove rack-7"});
+  minions.Asks(ShowMinions);
+  auto& name = minions.Keep<std::string>();
+
+  Command add = minions.Add("add", "Add a static minion, for good", {"muster minions add rack-41"});
+  add.Asks([&](Session& session) { return AddMinion(session, name); });
+  add.Text("name", "", name, "The minion").Required();
+
+  Command remove = minions.Add("remove", "Remove a static or held minion, and its Node",
+                               {"muster minions remove rack-7"});
+  remove.Asks([&](Session& session) { return RemoveMinion(session, name); });
+  remove.Text("name", "", name, "The minion").Required();
 }
 
 }  // namespace muster

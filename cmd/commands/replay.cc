@@ -2,6 +2,7 @@
 #include "cmd/commands/commands.h"
 
 namespace muster {
+namespace {
 
 absl::Status CheckReplay(Session& session) {
   ASSIGN_OR_RETURN(const Json check, session.client->Call({.target = "/muster/v1/replay-check"}));
@@ -23,6 +24,16 @@ absl::Status CheckReplay(Session& session) {
   }
   return mismatches == 0 ? absl::OkStatus()
                          : Failure("the log's bindings differ from those derived again");
+}
+
+}  // namespace
+
+void AddReplay(Command& program) {
+  Command command =
+      program.Add("replay", "Derive every logged binding again, and fail if one differs",
+                  {"muster replay --check", "muster replay --check --data-dir copy -o json"});
+  command.Asks(CheckReplay);
+  command.Switch("--check", command.Keep<bool>(), "Compare with the log").Required();
 }
 
 }  // namespace muster

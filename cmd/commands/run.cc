@@ -7,6 +7,7 @@
 #include "cmd/commands/commands.h"
 #include "cmd/server/instance.h"
 #include "cmd/server/signals.h"
+#include "controller/minion/sources.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -48,8 +49,6 @@ int RunToEnd(std::vector<std::string> command, const std::filesystem::path& kube
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-}  // namespace
-
 absl::StatusOr<int> Run(ServeOptions options, const std::vector<std::string>& command) {
   const HeldSignals signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD});
   const bool is_throwaway = options.data_dir.empty();
@@ -67,6 +66,27 @@ absl::StatusOr<int> Run(ServeOptions options, const std::vector<std::string>& co
   ASSIGN_OR_RETURN(const std::unique_ptr<Instance> instance, Instance::Serve(options));
   instance->store().AwaitQuiet();
   return RunToEnd(command, std::filesystem::absolute(instance->kubeconfig()), signals);
+}
+
+}  // namespace
+
+void AddRun(Command& program) {
+  Command command = program.Add(
+      "run", "Give a command a throwaway simulated cluster, through KUBECONFIG",
+      {"muster run -- kubectl get nodes",
+       "muster run --machines 'gpu-{1..8}' --node-resources nvidia.com/gpu=8 -- go test ./..."});
+  auto& options = command.Keep<ServeOptions>();
+  options.listen = "127.0.0.1:0";
+  options.simulates = true;
+  options.minions.sync.capacity.cpu_millis = 64'000;
+  options.minions.sync.capacity.memory = Quantity::Of("256Gi");
+  auto& words = command.Keep<std::vector<std::string>>();
+  command.Texts("command", "", words, "The command, after --").Required();
+  command.Serves(options, [&options, &words, command] {
+    if (!command.WasGiven("--machines") && options.minions.machines_file.empty())
+      options.minions.machines = ExpandMachines("node-{1..3}").value();
+    return Run(options, words);
+  });
 }
 
 }  // namespace muster

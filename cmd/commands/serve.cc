@@ -6,8 +6,9 @@
 #include "cmd/server/signals.h"
 
 namespace muster {
+namespace {
 
-absl::Status Serve(const ServeOptions& options) {
+absl::StatusOr<int> Serve(const ServeOptions& options) {
   // Each kubelet holds a connection, and the usual soft limit is 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -20,7 +21,19 @@ absl::Status Serve(const ServeOptions& options) {
                std::filesystem::absolute(instance->kubeconfig()).string());
   signals.Await();
   spdlog::info("stopping");
-  return absl::OkStatus();
+  return 0;
+}
+
+}  // namespace
+
+void AddServe(Command& program) {
+  Command command =
+      program.Add("serve", "Run the control plane until SIGINT or SIGTERM",
+                  {"muster serve --simulate --machines 'node-{1..3}'",
+                   "muster serve --data-dir /var/lib/muster --machines-file machines.txt",
+                   "muster serve --listen 127.0.0.1:0 --controllers none"});
+  auto& options = command.Keep<ServeOptions>();
+  command.Serves(options, [&] { return Serve(options); });
 }
 
 }  // namespace muster

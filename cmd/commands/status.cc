@@ -2,6 +2,7 @@
 #include "cmd/commands/commands.h"
 
 namespace muster {
+namespace {
 
 absl::Status ShowStatus(Session& session) {
   ASSIGN_OR_RETURN(const Json status, session.client->Call({.target = "/muster/v1/status"}));
@@ -16,6 +17,15 @@ absl::Status ShowStatus(Session& session) {
       {"Leader", session.is_in_process ? "none: no server is running" : "this server"},
   });
   return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddStatus(Command& program) {
+  program
+      .Add("status", "Show the revisions kept, sizes and pending pods",
+           {"muster status", "muster status --data-dir /var/lib/muster -o json"})
+      .Asks(ShowStatus);
 }
 
 }  // namespace muster
