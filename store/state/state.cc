@@ -9,9 +9,20 @@
 namespace muster {
 namespace {
 
+// Finding a field hops through the bytes, and would wait for memory at each hop.
+void Prefetch(std::string_view bytes) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kMostBytes = 1024;
+  for (size_t at = 0; at < std::min(bytes.size(), kMostBytes); at += kLine)
+    __builtin_prefetch(&bytes[at]);
+}
+
 std::vector<ObjectPtr> IndexEntries(std::span<const ObjectPtr> objects) {
   std::vector<ObjectPtr> entries;
-  for (const ObjectPtr& object : objects) {
+  for (size_t i = 0; i < objects.size(); ++i) {
+    constexpr size_t kAhead = 4;
+    if (i + kAhead < objects.size()) Prefetch(objects[i + kAhead]->bytes);
+    const ObjectPtr& object = objects[i];
     for (const std::string& term : TermsOf(*object))
       entries.push_back(std::make_shared<Object>(Concat(term, object->key)));
   }
