@@ -137,6 +137,15 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
   AddParsed(command, "--controllers", "LIST", options.controllers, ParseWords,
             Concat("`none`, names, or -name to leave one out. All by default:\n",
                    Join(ControllerNames(), ", ")));
+  const auto set_policy = [&options](const std::string& path) {
+    if (path.empty()) throw CLI::ValidationError("--scheduler-config", "give a file, or `default`");
+    options.scheduler_config = path;
+  };
+  command
+      .add_option_function<std::string>(
+          "--scheduler-config", set_policy,
+          "A KubeSchedulerConfiguration, or `default`. It holds until another is given")
+      ->type_name("FILE");
   command.add_flag("--allow-privileged", options.rules.allow_privileged,
                    "Admit privileged containers");
   AddParsed(command, "--advertise-address", "HOST", options.advertise_address, ParseHost,

@@ -21,12 +21,15 @@ T Named(std::string_view name) {
 
 }  // namespace
 
-absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation) {
+absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
+                               const std::optional<std::string>& policy) {
   auto settings = Named<internal::Settings>("cluster");
   const ObjectPtr stored =
       recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
-  settings.set_simulate(stored != nullptr ? Parse<internal::Settings>(stored->bytes).simulate()
-                                          : asks_simulation);
+  const auto last =
+      Parse<internal::Settings>(stored != nullptr ? stored->bytes : std::string_view());
+  settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);
+  settings.set_scheduler_config(policy.value_or(last.scheduler_config()));
   settings.set_scheduler_rules(kSchedulerRules);
   if (asks_simulation && !settings.simulate()) {
     return Failure(

@@ -12,6 +12,7 @@
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
 #include "controller/roster.h"
+#include "controller/scheduler/policy/policy_file.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -66,6 +67,10 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   // What can be wrong with the flags comes first, so that a failed start leaves no folder behind.
   RETURN_IF_ERROR(CheckControllerSelection(options.controllers));
   RETURN_IF_ERROR(FilterByName(nullptr, options.minions.name_pattern).status());
+  std::optional<std::string> policy;
+  if (options.scheduler_config) {
+    ASSIGN_OR_RETURN(policy, ReadSchedulerConfig(*options.scheduler_config));
+  }
   ASSIGN_OR_RETURN(Cors cors, Cors::Allowing(options.allowed_origins));
   ASSIGN_OR_RETURN(const std::filesystem::path path, DataFolderPath(options.data_dir));
   RETURN_IF_ERROR(DataFolder::CheckUnserved(path));
@@ -80,7 +85,8 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     return IssueToken(*key, State(), account, {.bound = &secret});
   };
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
-  ASSIGN_OR_RETURN(const bool simulates, Bootstrap(*instance->log_, recovered, options.simulates));
+  ASSIGN_OR_RETURN(const bool simulates,
+                   Bootstrap(*instance->log_, recovered, options.simulates, policy));
   ServeOptions settled = options;
   settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
   RETURN_IF_ERROR(instance->Assemble(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct ServeOptions {
   std::vector<std::string> more_names;  // For the serving certificate.
   std::vector<std::string> allowed_origins;
   std::vector<std::string> controllers;
+  std::optional<std::string> scheduler_config;  // A path. Without one the log's policy stays.
   MinionOptions minions;
   bool checks_minion_health = true;
   bool simulates = false;

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "apiserver/rest/url.h"
+#include "controller/scheduler/policy/policy_file.h"
 #include "store/base/text.h"
 #include "store/base/time.h"
 #include "store/codec/json_text.h"
@@ -159,6 +160,25 @@ void FuzzUrl(std::string_view input) {
   url->Integer("limit").IgnoreError();
 }
 
+constexpr std::string_view kPolicy = R"(apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+profiles:
+- plugins: {score: {disabled: [{name: "*"}], enabled: [{name: NodeResourcesFit, weight: 2}]}}
+  pluginConfig:
+  - {name: NodeResourcesFit, args: {scoringStrategy: {type: RequestedToCapacityRatio,
+     resources: [{name: cpu}], requestedToCapacityRatio: {shape: [{}, {utilization: 9, score: 1}]}}}}
+  - {name: PodTopologySpread, args: {defaultingType: List,
+     defaultConstraints: [{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule}]}}
+  - {name: NodeAffinity, args: {addedAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
+     [{weight: 1, preference: {matchExpressions: [{key: a, operator: Gt, values: ["1"]}]}}]}}})";
+
+void FuzzPolicy(std::string_view input) {
+  const auto canonical = CanonicalPolicy(input);
+  if (!canonical.ok()) return;
+  Require(ParsePolicy(*canonical).ok(), "what the log is given can be read back");
+  Require(canonical->empty() || CanonicalPolicy(*canonical) == canonical, "a policy has one text");
+}
+
 template <void (*Fuzz)(const Json&)>
 void OnTree(std::string_view input) {
   if (const auto tree = ParseJson(input); tree.ok()) Fuzz(*tree);
@@ -196,6 +216,7 @@ constexpr Target kTargets[] = {
     {"field-set", OnTree<FuzzFieldSet>,
      R"({"f:metadata":{"f:finalizers":{"v:\"a\"":{}}},
          "f:spec":{"f:containers":{"k:{\"name\":\"c\"}":{".":{},"f:args":{}}}}})"},
+    {"policy", FuzzPolicy, kPolicy},
     {"url", FuzzUrl, "/api/v1/pods/a%2Eb?limit=5&labelSelector=a%3Db+c&watch"},
 };
 

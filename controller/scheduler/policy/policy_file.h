@@ -15,7 +15,7 @@ namespace muster {
 // field.
 absl::StatusOr<std::string> CanonicalPolicy(std::string_view config);
 
-// The same for a file, which an error names too.
+// The same for a file, which an error names too. The bare word `default` is the default policy.
 absl::StatusOr<std::string> ReadSchedulerConfig(const std::filesystem::path& path);
 
 // Takes what the two above return.

@@ -83,7 +83,7 @@ class DurabilityTest : public testing::Test {
  protected:
   DurabilityTest() {
     Log::Recovered recovered = log_->Recover().value();
-    EXPECT_TRUE(Bootstrap(*log_, recovered, false).ok());
+    EXPECT_TRUE(Bootstrap(*log_, recovered, false, std::nullopt).ok());
     store_ = std::make_unique<Store>(*log_, std::move(recovered), Store::Options(), Controllers());
     api_ = std::make_unique<ApiServer>(*store_, ApiOptions(), 2);
     api_->Serve(listener_, tls_);
