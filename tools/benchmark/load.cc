@@ -1,9 +1,10 @@
-// muster-load KUBECONFIG REQUESTS IN_FLIGHT PODS
+// muster-load KUBECONFIG REQUESTS IN_FLIGHT UNTIL
 //
 // Sends the requests of a file, IN_FLIGHT at a time over four connections, and prints how long
 // that took as JSON. Each line is a method, a path, a content type and a body, between tabs.
-// If PODS is above 0, it also watches until that many pods are bound or unschedulable, and the
-// time runs to the last binding.
+// UNTIL is `answered`; or `bound`, to watch until each pod that the file creates is bound; or
+// `decided`, for which unschedulable will do too. With those two the time runs to the last binding.
+#include <absl/container/flat_hash_map.h>
 #include <poll.h>
 
 #include <array>
@@ -14,7 +15,6 @@
 
 #include "connection.h"
 #include "store/base/files.h"
-#include "store/base/string_map.h"
 #include "store/base/text.h"
 
 namespace muster::benchmark {
@@ -33,22 +33,49 @@ std::string_view StringAfter(std::string_view json, std::string_view quoted_key)
   return at == nullptr ? std::string_view() : Cut({at + quoted_key.size(), json.end()}, '"').first;
 }
 
-// Follows all pods, and starts again from where it was if the server ends the watch.
+// Takes the first line off `requests`.
+void TakeRequest(std::string_view& requests, Exchange& exchange) {
+  std::tie(exchange.body, requests) = Cut(requests, '\n');
+  for (std::string_view* field : {&exchange.method, &exchange.path, &exchange.content_type})
+    std::tie(*field, exchange.body) = Cut(exchange.body, '\t');
+}
+
+// Follows the pods that `requests` creates, and starts again from where it was if the server ends
+// the watch.
 class PodWatch {
  public:
-  explicit PodWatch(Connection& connection) : connection_(connection) {
+  PodWatch(Connection& connection, std::string_view requests) : connection_(connection) {
+    for (Exchange request; !requests.empty();) {
+      TakeRequest(requests, request);
+      if (request.method == "POST" && request.path.ends_with("/pods"))
+        fates_.emplace(StringAfter(request.body, R"("name":")"), Fate::kWaiting);
+    }
+    // An empty list tells the present version, so the pods of the setup are not sent again.
     exchange_.method = "GET";
-    exchange_.on_data = [this](const Exchange&, std::string_view data) { OnData(data); };
-    exchange_.on_end = [this](const Exchange&) { Open(); };
-    Open();
+    exchange_.path = "/api/v1/namespaces/kube-public/pods";
+    exchange_.on_data = [this](const Exchange&, std::string_view data) {
+      if (path_.empty()) {
+        unfinished_ += data;
+      } else {
+        OnData(data);
+      }
+    };
+    exchange_.on_end = [this](const Exchange&) {
+      if (path_.empty()) version_ = StringAfter(unfinished_, R"("resourceVersion":")");
+      Open();
+    };
+    connection_.Start(exchange_);
   }
 
-  bool is_open() const { return exchange_.status == 200; }
-  size_t bound() const { return bound_.size(); }
-  size_t unschedulable() const { return unschedulable_.size(); }
+  bool is_open() const { return !path_.empty() && exchange_.status == 200; }
+  size_t pods() const { return fates_.size(); }
+  size_t bound() const { return bound_; }
+  size_t decided() const { return decided_; }
   Clock::time_point last_binding() const { return last_binding_; }
 
  private:
+  enum class Fate : uint8_t { kWaiting, kUnschedulable, kBound };
+
   void Open() {
     unfinished_.clear();
     path_ = "/api/v1/pods?watch=true&resourceVersion=" + version_;
@@ -69,22 +96,25 @@ class PodWatch {
     version_ = event.starts_with(R"({"type":"ERROR")")
                    ? "0"
                    : StringAfter(event, R"("resourceVersion":")");
-    const std::string_view name = StringAfter(event, R"("name":")");
-    if (!StringAfter(event, R"("nodeName":")").empty()) {
-      if (bound_.emplace(name).second) last_binding_ = Clock::now();
-      unschedulable_.erase(name);
-    } else if (StringAfter(event, R"("reason":")") == "Unschedulable") {
-      unschedulable_.emplace(name);
-    }
+    const auto pod = fates_.find(StringAfter(event, R"("name":")"));
+    if (pod == fates_.end() || pod->second == Fate::kBound) return;
+    const bool is_bound = !StringAfter(event, R"("nodeName":")").empty();
+    if (!is_bound && StringAfter(event, R"("reason":")") != "Unschedulable") return;
+    if (pod->second == Fate::kWaiting) ++decided_;
+    pod->second = is_bound ? Fate::kBound : Fate::kUnschedulable;
+    if (!is_bound) return;
+    ++bound_;
+    last_binding_ = Clock::now();
   }
 
   Connection& connection_;
   Exchange exchange_;
   std::string path_;
-  std::string version_ = "0";
+  std::string version_;
   std::string unfinished_;
-  StringSet bound_;
-  StringSet unschedulable_;
+  absl::flat_hash_map<std::string_view, Fate> fates_;
+  size_t bound_ = 0;
+  size_t decided_ = 0;
   Clock::time_point last_binding_;
 };
 
@@ -94,9 +124,9 @@ class Load {
     for (int i = 0; i < kConnections; ++i) connections_.emplace_back(endpoint);
   }
 
-  void Run(size_t in_flight, size_t pods) {
+  void Run(size_t in_flight, std::string_view until) {
     std::optional<PodWatch> watch;
-    if (pods > 0) watch.emplace(connections_[0]);
+    if (until != "answered") watch.emplace(connections_[0], requests_);
     while (watch && !watch->is_open()) Turn();
 
     const Clock::time_point start = Clock::now();
@@ -113,10 +143,10 @@ class Load {
       };
       StartNext(connection, exchanges[i]);
     }
-    while (answered_ < started_ || (watch && watch->bound() + watch->unschedulable() < pods))
-      Turn();
+    const auto finished = until == "bound" ? &PodWatch::bound : &PodWatch::decided;
+    while (answered_ < started_ || (watch && (*watch.*finished)() < watch->pods())) Turn();
     const std::chrono::duration<double> elapsed =
-        (watch ? watch->last_binding() : Clock::now()) - start;
+        (watch && watch->bound() > 0 ? watch->last_binding() : Clock::now()) - start;
     fmt::print("{{\"seconds\": {}, \"requests\": {}, \"bound\": {}}}\n", elapsed.count(), answered_,
                watch ? watch->bound() : 0);
   }
@@ -124,9 +154,7 @@ class Load {
  private:
   void StartNext(Connection& connection, Exchange& exchange) {
     if (requests_.empty()) return;
-    std::tie(exchange.body, requests_) = Cut(requests_, '\n');
-    for (std::string_view* field : {&exchange.method, &exchange.path, &exchange.content_type})
-      std::tie(*field, exchange.body) = Cut(exchange.body, '\t');
+    TakeRequest(requests_, exchange);
     ++started_;
     connection.Start(exchange);
   }
@@ -158,11 +186,12 @@ class Load {
 int main(int argc, char** argv) {
   try {
     const std::span arguments(argv, argc);
-    if (argc != 5)
-      throw std::runtime_error("usage: muster-load KUBECONFIG REQUESTS IN_FLIGHT PODS");
+    if (argc != 5 || !muster::IsOneOf(arguments[4], {"answered", "decided", "bound"}))
+      throw std::runtime_error(
+          "usage: muster-load KUBECONFIG REQUESTS IN_FLIGHT answered|decided|bound");
     const std::string requests = muster::ReadFile(arguments[2]).value();
     muster::benchmark::Load(muster::LoadKubeconfig({arguments[1]}).value(), requests)
-        .Run(std::stoul(arguments[3]), std::stoul(arguments[4]));
+        .Run(std::stoul(arguments[3]), arguments[4]);
     return 0;
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "muster-load: %s\n", error.what()));

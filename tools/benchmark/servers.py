@@ -30,6 +30,12 @@ class Server:
         statuses = "".join(Path(f"/proc/{pid}/status").read_text() for pid in self.pids)
         return sum(map(int, re.findall(rf"^{field}:\s*(\d+)", statuses, re.M))) * 1024 / 1e6
 
+    def cpu_seconds(self) -> float:
+        """The user and system time that its processes have used."""
+        stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2] for pid in self.pids)
+        ticks = sum(int(field) for stat in stats for field in stat.split()[11:13])
+        return ticks / os.sysconf("SC_CLK_TCK")
+
 
 @contextmanager
 def scratch() -> Iterator[Path]:

@@ -6,23 +6,28 @@ import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 Json = dict[str, Any]
+Until = Literal["answered", "decided", "bound"]  # As in load.cc.
 
 NODES = 5_000
 PODS = 10_000
+APPS = 100
+HOST = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
 DEFAULT = "/api/v1/namespaces/default"
 
 
 @dataclass
 class Workload:
-    """`setup` is sent first, and `timed` is measured. With `pods`, it ends at the last binding."""
+    """`setup` is sent first, and `timed` is measured. `backlog` waits unschedulable meanwhile."""
 
     setup: Iterable[str]
     timed: Iterable[str]
-    pods: int = 0
+    until: Until = "answered"
     in_flight: int = 256
+    backlog: Iterable[str] | None = None
 
 
 def line(method: str, path: str, body: Json | None = None, media: str = "json") -> str:
@@ -43,32 +48,95 @@ def manifest(kind: str, name: str, labels: Json | None = None, **rest: Any) -> J
 
 def node(number: int, cpu: int = 4, memory_gib: int = 32) -> str:
     name = f"node-{number}"
-    labels = {"kubernetes.io/hostname": name, "topology.kubernetes.io/zone": f"zone-{number % 3}"}
+    labels = {HOST: name, ZONE: f"zone-{number % 3}"}
     capacity = {"cpu": str(cpu), "memory": f"{memory_gib}Gi", "pods": "110"}
     status = {"capacity": capacity, "conditions": [{"type": "Ready", "status": "True"}]}
     return post(manifest("Node", name, labels, status=status))
 
 
-def pod(number: int, apps: int = 100, cpu_millis: int = 100, memory_mib: int = 500) -> str:
+def app(number: int) -> Json:
+    return {"app": f"app-{number % APPS}"}
+
+
+def pod(
+    number: int, apps: int = APPS, cpu_millis: int = 100, memory_mib: int = 500, **more: Any
+) -> str:
     requests = {"cpu": f"{cpu_millis}m", "memory": f"{memory_mib}Mi"}
     taints = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
     spec = {
         "containers": [{"name": "main", "image": "app:1", "resources": {"requests": requests}}],
         "tolerations": [{"key": key, "operator": "Exists"} for key in taints],
     }
-    return post(manifest("Pod", f"pod-{number}", {"app": f"app-{number % apps}"}, spec=spec))
+    return post(manifest("Pod", f"pod-{number}", app(number % apps), spec=spec | more))
 
 
 def basic(nodes: int = NODES, pods: int = PODS) -> Workload:
-    return Workload(map(node, range(nodes)), (pod(i, apps=1) for i in range(pods)), pods)
+    return Workload(map(node, range(nodes)), (pod(i, apps=1) for i in range(pods)), "bound")
 
 
 def varied() -> Workload:
     draw = random.Random(1)
     sizes = [(cpu, cpu * ratio) for cpu in (4, 8, 16, 32) for ratio in (2, 4, 8)]
     nodes = [node(i, *draw.choice(sizes)) for i in range(NODES)]
-    pods = [pod(i, 100, draw.randint(10, 1000), draw.randint(16, 2048)) for i in range(PODS)]
-    return Workload(nodes, pods, PODS)
+    pods = [pod(i, APPS, draw.randint(10, 1000), draw.randint(16, 2048)) for i in range(PODS)]
+    return Workload(nodes, pods, "bound")
+
+
+def services() -> Workload:
+    specs = ({"selector": app(i), "ports": [{"port": 80}]} for i in range(APPS))
+    made = [post(manifest("Service", f"app-{i}", spec=spec)) for i, spec in enumerate(specs)]
+    return Workload([*made, *map(node, range(NODES))], map(pod, range(PODS)), "bound")
+
+
+def within_apps(topology_key: str, placement: Callable[[Json], Json]) -> Workload:
+    """`placement` makes fields of a pod's spec from a term that selects the pod's own app."""
+    terms = (
+        {"topologyKey": topology_key, "labelSelector": {"matchLabels": app(i)}} for i in range(PODS)
+    )
+    pods = (pod(i, **placement(term)) for i, term in enumerate(terms))
+    return Workload(map(node, range(NODES)), pods, "bound")
+
+
+def spread() -> Workload:
+    evenly = {"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    return within_apps(ZONE, lambda term: {"topologySpreadConstraints": [term | evenly]})
+
+
+def anti_affinity() -> Workload:
+    def apart(term: Json) -> Json:
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
+        return {"affinity": {"podAntiAffinity": required}}
+
+    return within_apps(HOST, apart)
+
+
+def affinity() -> Workload:
+    def together(term: Json) -> Json:
+        terms = [{"weight": 100, "podAffinityTerm": term}]
+        preferred = {"preferredDuringSchedulingIgnoredDuringExecution": terms}
+        return {"affinity": {"podAffinity": preferred}}
+
+    return within_apps(ZONE, together)
+
+
+def preemption(nodes: int = 1_000) -> Workload:
+    """Each urgent pod needs a node to itself, and three of the four pods there gone."""
+
+    def sudden(number: int, cpu_millis: int, **more: Any) -> str:
+        return pod(number, cpu_millis=cpu_millis, terminationGracePeriodSeconds=0, **more)
+
+    version = "scheduling.k8s.io/v1"
+    priority = manifest("PriorityClass", "urgent", apiVersion=version, value=1_000)
+    setup = [line("POST", f"/apis/{version}/priorityclasses", priority), *map(node, range(nodes))]
+    setup += (sudden(nodes + i, 900, nodeName=f"node-{i // 4}") for i in range(4 * nodes))
+    urgent = (sudden(i, 3_000, priorityClassName="urgent") for i in range(nodes))
+    return Workload(setup, urgent, "bound")
+
+
+def backlog(waiting: int = 100_000) -> Workload:
+    """No two waiting pods are alike, so that no answer serves for another."""
+    oversized = (pod(PODS + i, cpu_millis=4_001 + i) for i in range(waiting))
+    return Workload(map(node, range(NODES)), map(pod, range(PODS)), "bound", backlog=oversized)
 
 
 def trace(folder: Path) -> Workload:
@@ -80,7 +148,7 @@ def trace(folder: Path) -> Workload:
         return int(body["spec"]["containers"][0]["resources"]["requests"].get("nvidia.com/gpu", 0))
 
     pods = [each for each in read("pods.csv") if gpus(each) <= 1][:5_000]
-    return Workload(map(post, read("nodes.csv")), map(post, pods), len(pods))
+    return Workload(map(post, read("nodes.csv")), map(post, pods), "decided")
 
 
 def create() -> Workload:
@@ -126,6 +194,12 @@ def by_name(traces: Path) -> dict[str, Callable[[], Workload]]:
     return {
         "basic": basic,
         "varied": varied,
+        "services": services,
+        "spread": spread,
+        "anti-affinity": anti_affinity,
+        "affinity": affinity,
+        "preemption": preemption,
+        "backlog": backlog,
         "trace": lambda: trace(traces),
         "create": create,
         "patch": patch,
