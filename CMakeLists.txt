@@ -79,7 +79,9 @@ string(REPLACE aarch64 arm64 architecture ${architecture})
 set_property(SOURCE apiserver/discovery/discovery.cc cmd/main.cc PROPERTY COMPILE_DEFINITIONS
   MUSTER_VERSION="${PROJECT_VERSION}" MUSTER_PLATFORM="linux/${architecture}")
 muster_layer(controller PUBLIC muster_store PRIVATE PkgConfig::libcurl PkgConfig::re2)
-set_property(SOURCE controller/scheduler/block.cc PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
+# These let loops become vectors, and change no rounding.
+set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
+  PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math -ffinite-math-only -fno-signed-zeros)
 muster_layer(cmd PUBLIC muster_apiserver muster_controller CLI11::CLI11)
 
 add_executable(muster cmd/main.cc)

@@ -1,6 +1,6 @@
 #include "cmd/server/bootstrap.h"
 
-#include "controller/scheduler/fleet.h"
+#include "controller/scheduler/model/fleet.h"
 #include "store/access/default_roles.h"
 #include "store/codec/protobuf.h"
 #include "store/engine/core.h"

@@ -2,7 +2,8 @@
 
 #include "controller/nodes/nodes.h"
 #include "controller/replay/check.h"
-#include "controller/scheduler/fleet.h"
+#include "controller/scheduler/model/fleet.h"
+#include "controller/scheduler/model/pod_fields.h"
 #include "store/codec/protobuf.h"
 #include "store/log/data_folder.h"
 #include "store/rules/conditions.h"

@@ -10,15 +10,14 @@ namespace {
 
 constexpr size_t kMismatchesShown = 20;
 
-bool IsSchedulersBinding(const Event& event) {
+bool IsSchedulersBinding(const Event& event, const Fleet& fleet) {
   return event.actor.IsController(kSchedulerName) && event.object->Is(kPods) &&
-         event.before != nullptr && NodeOfPod(event.before->bytes).empty() &&
-         !NodeOfPod(event.object->bytes).empty();
+         !NodeOfPod(event.object->bytes).empty() && !fleet.IsBound(*event.object);
 }
 
-void Derive(const Event& binding, Fleet& fleet, ReplayCheck& check) {
+void Derive(const Event& binding, Fleet& fleet, Decider& decider, ReplayCheck& check) {
   ++check.decisions;
-  const NodeState* node = fleet.Choose(*fleet.ClassOf(*binding.before));
+  const NodeState* node = decider.Choose(fleet.Classify(binding.object));
   const std::string_view logged = NodeOfPod(binding.object->bytes);
   if (node != nullptr && node->name() == logged) return;
   ++check.mismatches;
@@ -33,18 +32,16 @@ void Derive(const Event& binding, Fleet& fleet, ReplayCheck& check) {
 absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, Revision last) {
   const std::string& settings = ResourceOf<internal::Settings>().storage_name;
   ReplayCheck check;
-  State state;
   Fleet fleet;
+  Decider decider(fleet);
   int rules = kSchedulerRules;
   RETURN_IF_ERROR(log.Scan(0, last, SecretValues::kHidden, [&](Event& event) {
     ++check.events;
     if (event.object->Is(settings))
       rules = Parse<internal::Settings>(event.object->bytes).scheduler_rules();
-    if (!event.object->Is(kPods) && !event.object->Is(kNodes))
-      return true;  // No decision reads it.
-    event.before = state.Apply(event);
-    if (IsSchedulersBinding(event))
-      rules == kSchedulerRules ? Derive(event, fleet, check) : void(++check.under_other_rules);
+    if (IsSchedulersBinding(event, fleet))
+      rules == kSchedulerRules ? Derive(event, fleet, decider, check)
+                               : void(++check.under_other_rules);
     fleet.Observe(event);
     return true;
   }));

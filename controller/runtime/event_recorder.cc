@@ -29,7 +29,7 @@ void EventRecorder::Record(const Object& about, const Note& note, Cluster& clust
   event.mutable_action()->assign(note.action);
   event.mutable_reason()->assign(note.reason);
   event.mutable_message()->assign(Shortened(note.message, kLongestMessage));
-  event.mutable_reporting_component()->assign(component_);
+  event.mutable_reporting_component()->assign(note.component.empty() ? component_ : note.component);
   event.mutable_reporting_instance()->assign("muster");
   SetTime(event.mutable_event_time(), now);
 

@@ -15,6 +15,7 @@ class EventRecorder {
     std::string_view action;
     std::string_view reason;
     std::string_view message;
+    std::string_view component;  // If it is not the recorder's own.
   };
 
   // `component` must be a constant.

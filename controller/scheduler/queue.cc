@@ -1,25 +1,22 @@
 #include "controller/scheduler/queue.h"
 
-#include "store/schema/proto/core_v1.pb.h"
+#include "controller/scheduler/model/pod_fields.h"
 
 namespace muster {
 
-void PodQueue::Put(ObjectPtr pod, PodClassPtr pod_class) {
-  const auto [at, is_new] = entries_.try_emplace(pod->key);
+void PodQueue::Put(const ClassifiedPod& pod) {
+  const auto [at, is_new] = entries_.try_emplace(pod.object->key);
   Entry& entry = at->second;
+  const ClassifiedPod before = std::exchange(entry.pod, pod);
   if (is_new) {
-    const WireField priority = FindField(BytesAt(pod->bytes, {corev1::Pod::kSpecFieldNumber}),
-                                         corev1::PodSpec::kPriorityFieldNumber);
-    const WireField created = FindField(
-        BytesAt(pod->metadata().bytes(), {metav1::ObjectMeta::kCreationTimestampFieldNumber}),
-        metav1::Time::kSecondsFieldNumber);
-    entry.order = {-static_cast<int64_t>(priority.integer), static_cast<int64_t>(created.integer),
-                   pod->revision};
+    entry.order = {-int64_t{pod.pod_class->priority}, CreatedSecondsOf(*pod.object),
+                   pod.object->revision};
+  } else if (before.pod_class != pod.pod_class ||
+             NominatedNodeOf(*before.object) != NominatedNodeOf(*pod.object)) {
+    Detach(entry);
+  } else {
+    return;
   }
-  entry.pod = std::move(pod);
-  if (entry.pod_class == pod_class) return;
-  if (!is_new) Detach(entry);
-  entry.pod_class = std::move(pod_class);
   ready_.emplace(entry.order, &entry);
 }
 
@@ -30,59 +27,81 @@ void PodQueue::Erase(std::string_view key) {
   entries_.erase(at);
 }
 
-void PodQueue::ParkNext() {
-  Entry& entry = *ready_.extract(ready_.begin()).mapped();
-  entry.is_parked = true;
-  entry.was_woken = false;
-  parked_[entry.pod_class.get()].emplace(entry.order, &entry);
+void PodQueue::Park(std::string_view key, const std::string& line, Interests interests) {
+  Entry& entry = entries_.find(key)->second;
+  if (!entry.is_parked && entry.line == line) entry.line.clear();  // It wakes nobody, then.
+  if (!entry.is_parked || entry.line != line) {
+    Detach(entry);
+    entry.line = line;
+    entry.is_parked = true;
+    const auto [at, is_new] = lines_.try_emplace(line);
+    if (is_new) {
+      at->second = {line, {entry.order.negated_priority, ++lines_formed_}};
+      positions_[at->second.position] = &at->second;
+    }
+    at->second.pods.emplace(entry.order, &entry);
+  }
+  SetInterests(line, interests);
   NeedReport(entry);
 }
 
-void PodQueue::WakeIf(absl::FunctionRef<bool(const PodClass&)> could_fit) {
-  std::vector<const PodClass*> woken;
-  for (const auto& [pod_class, line] : parked_) {
-    if (could_fit(*pod_class)) woken.push_back(pod_class);
-  }
-  for (const PodClass* pod_class : woken) WakeFirst(pod_class);
+void PodQueue::SetInterests(std::string_view line, Interests interests) {
+  const Interests before = std::exchange(lines_.find(line)->second.interests, interests);
+  lines_minding_neighbours_ += (interests.neighbours ? 1 : 0) - (before.neighbours ? 1 : 0);
 }
 
-void PodQueue::RenewAllReports() {
-  Line all;  // So that the order of writes does not follow that of addresses.
-  for (const auto& [pod_class, line] : parked_) all.insert(line.begin(), line.end());
-  for (const auto& [order, entry] : all) NeedReport(*entry);
-}
-
-const PodQueue::Waiting* PodQueue::TakeReport() {
-  const auto at = entries_.find(reports_due_.front());
-  reports_due_.pop_front();
-  return at != entries_.end() && std::exchange(at->second.needs_report, false) &&
-                 at->second.is_parked
-             ? &at->second
-             : nullptr;
-}
-
-void PodQueue::Detach(Entry& entry) {
-  if (std::exchange(entry.is_parked, false)) {
-    const auto line = parked_.find(entry.pod_class.get());
-    line->second.erase(entry.order);
-    if (line->second.empty()) parked_.erase(line);
-    return;
-  }
-  ready_.erase(entry.order);
-  if (std::exchange(entry.was_woken, false)) WakeFirst(entry.pod_class.get());
-}
-
-void PodQueue::WakeFirst(const PodClass* pod_class) {
-  const auto line = parked_.find(pod_class);
-  if (line == parked_.end()) return;
-  Entry& entry = *line->second.begin()->second;
+void PodQueue::WakeFirst(std::string_view line) {
+  const auto at = lines_.find(line);
+  if (at == lines_.end()) return;
+  Entry& entry = *at->second.pods.begin()->second;
+  std::string name = entry.line;
   Detach(entry);
-  entry.was_woken = true;
+  entry.line = std::move(name);
   ready_.emplace(entry.order, &entry);
 }
 
+const PodQueue::Line* PodQueue::LineAfter(Position position) const {
+  const auto at = positions_.upper_bound(position);
+  return at != positions_.end() ? at->second : nullptr;
+}
+
+bool PodQueue::CaresFor(const Relief& relief) const {
+  return has_parked() && (!relief.node.empty() || relief.storage || relief.policy ||
+                          (relief.neighbours && lines_minding_neighbours_ > 0));
+}
+
+void PodQueue::RenewAllReports() {
+  for (const auto& [position, line] : positions_) {
+    for (const auto& [order, entry] : line->pods) NeedReport(*entry);
+  }
+}
+
+std::pair<ClassifiedPod, std::string> PodQueue::TakeReport() {
+  const auto at = entries_.find(reports_due_.front());
+  reports_due_.pop_front();
+  if (at == entries_.end() || !std::exchange(at->second.needs_report, false) ||
+      !at->second.is_parked)
+    return {};
+  return {at->second.pod, at->second.line};
+}
+
+void PodQueue::Detach(Entry& entry) {
+  const std::string line = std::exchange(entry.line, {});
+  if (!std::exchange(entry.is_parked, false)) {
+    ready_.erase(entry.order);
+    if (!line.empty()) WakeFirst(line);
+    return;
+  }
+  const auto at = lines_.find(line);
+  at->second.pods.erase(entry.order);
+  if (!at->second.pods.empty()) return;
+  SetInterests(line, {});
+  positions_.erase(at->second.position);
+  lines_.erase(at);
+}
+
 void PodQueue::NeedReport(Entry& entry) {
-  if (!std::exchange(entry.needs_report, true)) reports_due_.push_back(entry.pod->key);
+  if (!std::exchange(entry.needs_report, true)) reports_due_.push_back(entry.pod.object->key);
 }
 
 }  // namespace muster

@@ -2,48 +2,18 @@
 
 #include <absl/container/btree_map.h>
 #include <absl/container/node_hash_map.h>
-#include <absl/functional/function_ref.h>
 
 #include <compare>
 #include <deque>
 
-#include "controller/scheduler/pod_class.h"
-#include "store/state/object.h"
+#include "controller/scheduler/decide/decider.h"
 
 namespace muster {
 
-// The pods that have no node. Each is ready to be tried, or parked with the others of its class.
-// Since what fails for one of a class fails for all, a change wakes only the first of them, and
-// each that is placed wakes the next.
+// The pods that have no node. Each is ready to be tried, or parked in a line with the others for
+// which the answer is the same. So only the first of a line is ever woken, and each that gets on
+// wakes the next.
 class PodQueue {
- public:
-  struct Waiting {
-    ObjectPtr pod;
-    PodClassPtr pod_class;
-  };
-
-  // Adds the pod, or takes its new version. One whose class has changed is ready again.
-  void Put(ObjectPtr pod, PodClassPtr pod_class);
-  void Erase(std::string_view key);
-
-  // The ready pod of the highest priority, and then the oldest; or nullptr.
-  const Waiting* Next() const { return ready_.empty() ? nullptr : ready_.begin()->second; }
-
-  // Parks the pod that Next returns, and notes that it needs a report.
-  void ParkNext();
-
-  void WakeIf(absl::FunctionRef<bool(const PodClass&)> could_fit);
-
-  // A report says why a parked pod waits.
-  bool has_reports_due() const { return !reports_due_.empty(); }
-  void RenewAllReports();
-  // Returns nullptr if the pod whose turn it was needs none any more.
-  const Waiting* TakeReport();
-  void PostponeReport(const Waiting& waiting) { NeedReport(entries_.at(waiting.pod->key)); }
-
-  size_t parked_classes() const { return parked_.size(); }
-  size_t size() const { return entries_.size(); }
-
  private:
   struct Order {
     auto operator<=>(const Order&) const = default;
@@ -53,22 +23,69 @@ class PodQueue {
     Revision first_seen;
   };
 
-  struct Entry : Waiting {
+  struct Entry {
+    ClassifiedPod pod;
     Order order{};
+    std::string line;  // In which it is parked, or from which it was woken.
     bool is_parked = false;
-    bool was_woken = false;
     bool needs_report = false;
   };
 
-  using Line = absl::btree_map<Order, Entry*>;
+ public:
+  // Lines stand by priority, and then in the order in which they were formed.
+  using Position = std::pair<int64_t, uint64_t>;
+
+  struct Line {
+    const ClassifiedPod& first() const { return pods.begin()->second->pod; }
+
+    std::string name;
+    Position position;
+    Interests interests;
+    absl::btree_map<Order, Entry*> pods;  // Never empty.
+  };
+
+  // Adds the pod, or takes its new version. It is ready again if its class or nomination is new.
+  void Put(const ClassifiedPod& pod);
+  void Erase(std::string_view key);
+
+  // The ready pod of the highest priority, and then the oldest; or nullptr.
+  const ClassifiedPod* Next() const {
+    return ready_.empty() ? nullptr : &ready_.begin()->second->pod;
+  }
+
+  // Also notes that the pod needs a report.
+  void Park(std::string_view key, const std::string& line, Interests interests);
+  void SetInterests(std::string_view line, Interests interests);
+  void WakeFirst(std::string_view line);
+
+  // Returns nullptr after the last.
+  const Line* LineAfter(Position position) const;
+  // Whether any line could gain.
+  bool CaresFor(const Relief& relief) const;
+
+  // A report says why a parked pod waits.
+  bool has_reports_due() const { return !reports_due_.empty(); }
+  void RenewAllReports();
+  // Returns no line if the pod whose turn it was needs none any more.
+  std::pair<ClassifiedPod, std::string> TakeReport();
+  void PostponeReport(std::string_view key) { NeedReport(entries_.find(key)->second); }
+
+  bool has_parked() const { return !lines_.empty(); }
+  size_t size() const { return entries_.size(); }
+
+ private:
+  template <typename Value>
+  using StableMap = absl::node_hash_map<std::string, Value, StringHash, std::equal_to<>>;
 
   void Detach(Entry& entry);
-  void WakeFirst(const PodClass* pod_class);
   void NeedReport(Entry& entry);
 
-  absl::node_hash_map<std::string, Entry, StringHash, std::equal_to<>> entries_;
-  Line ready_;
-  absl::flat_hash_map<const PodClass*, Line> parked_;  // No line is empty.
+  StableMap<Entry> entries_;
+  absl::btree_map<Order, Entry*> ready_;
+  StableMap<Line> lines_;
+  absl::btree_map<Position, const Line*> positions_;
+  uint64_t lines_formed_ = 0;
+  int64_t lines_minding_neighbours_ = 0;
   std::deque<std::string> reports_due_;
 };
 

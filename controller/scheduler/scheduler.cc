@@ -1,72 +1,64 @@
 #include "controller/scheduler/scheduler.h"
 
-#include "controller/scheduler/filters.h"
-#include "store/codec/protobuf.h"
-#include "store/rules/conditions.h"
-#include "store/schema/proto/core_v1.pb.h"
+#include "controller/scheduler/model/pod_fields.h"
+#include "controller/scheduler/writes.h"
 #include "store/state/index.h"
+#include "store/value/api_error.h"
 
 namespace muster {
 namespace {
 
 using namespace std::chrono_literals;
-using corev1::Pod;
-using corev1::PodSpec;
 
-bool AwaitsThisScheduler(const Object& pod) {
-  const std::string_view spec = BytesAt(pod.bytes, {Pod::kSpecFieldNumber});
-  return BytesAt(spec, {PodSpec::kNodeNameFieldNumber}).empty() &&
-         BytesAt(spec, {PodSpec::kSchedulerNameFieldNumber}) == "default-scheduler" &&
-         FindField(spec, PodSpec::kSchedulingGatesFieldNumber).number == 0 &&
-         !pod.metadata().is_terminating() && !IsFinished(pod.bytes);
+// Pods share a line if the decision for one is that for all.
+std::string LineFor(const ClassifiedPod& pod, const Decision& decision) {
+  if (decision.is_for_gang)
+    return Concat(pod.pod_class->gang, " ", pod.pod_class->scheduler_name());
+  return NominatedNodeOf(*pod.object).empty() ? std::to_string(pod.pod_class->id) : pod.object->key;
 }
 
-Request BindRequest(const Object& pod, const std::string& node) {
-  Request request = RequestFor(Verb::kCreate, pod);
-  request.subresource = request.resource->FindSubresource("binding");
-  request.cause = pod.revision;
-  corev1::Binding binding;
-  binding.mutable_metadata()->set_name(request.name);
-  binding.mutable_target()->set_name(node);
-  request.body = binding.SerializeAsString();
-  return request;
+bool ChangesNothing(const Decision& decision, const ClassifiedPod& pod, std::string_view line,
+                    WallTime now) {
+  return decision.kind != Decision::Kind::kBind && LineFor(pod, decision) == line &&
+         WritesFor(decision, pod, now).empty();
 }
 
 }  // namespace
 
 void Scheduler::Observe(const Event& event, const State& /*state*/) {
-  const uint64_t node_version = fleet_.node_version();
-  const NodeState* roomier = fleet_.Observe(event);
-  if (queue_.parked_classes() > 0) {
-    if (roomier != nullptr) changed_nodes_.insert(roomier->name());
-    // The reasons follow the nodes, but after a delay that keeps a long backlog cheap.
-    if (fleet_.node_version() != node_version) {
-      renews_reports_at_ = std::min<Uptime>(renews_reports_at_,
-                                            event.time.uptime + 500ms + 1ms * std::ssize(queue_));
-    }
+  const Relief relief = fleet_.Observe(event);
+  if (relief.any()) last_report_.line.clear();
+  if (queue_.CaresFor(relief)) sweep_.Note(relief);
+  // The reasons follow, but after a delay that keeps a long backlog cheap.
+  if (relief.rewords && queue_.has_parked()) {
+    renews_reports_at_ =
+        std::min<Uptime>(renews_reports_at_, event.time.uptime + 500ms + 1ms * std::ssize(queue_));
   }
   if (!event.object->Is(kPods)) return;
-  if (event.after() != nullptr && AwaitsThisScheduler(*event.object)) {
-    queue_.Put(event.object, fleet_.ClassOf(*event.object));
+  if (event.after() != nullptr && AwaitsNode(*event.object)) {
+    queue_.Put(fleet_.Classify(event.object));
   } else {
     queue_.Erase(event.object->key);
   }
 }
 
 Uptime Scheduler::NextStep() const {
-  const bool has_work =
-      queue_.Next() != nullptr || !changed_nodes_.empty() || queue_.has_reports_due();
-  return std::max(paused_until_, has_work ? kNow : renews_reports_at_);
+  const bool has_work = queue_.Next() != nullptr || queue_.has_reports_due();
+  return std::max(paused_until_, has_work ? kNow : std::min(renews_reports_at_, sweep_.NextStep()));
 }
 
 void Scheduler::Step(Cluster& cluster) {
-  if (!changed_nodes_.empty()) WakeForChangedNodes();
-  if (renews_reports_at_ <= cluster.now().uptime) {
+  const Moment now = cluster.now();
+  if (sweep_.NextStep() <= now.uptime) {
+    sweep_.Step(queue_, fleet_, now.uptime,
+                [&](const PodQueue::Line& line) { return Reconsider(line, now.wall); });
+  }
+  if (renews_reports_at_ <= now.uptime) {
     renews_reports_at_ = kNever;
     queue_.RenewAllReports();
   }
   // Reports yield to pods that may fit, but are not starved by them.
-  constexpr uint64_t kStepsPerReport = 8;
+  constexpr uint64_t kStepsPerReport = 32;
   if (queue_.has_reports_due() && (queue_.Next() == nullptr || ++steps_ % kStepsPerReport == 0)) {
     ReportNext(cluster);
   } else if (queue_.Next() != nullptr) {
@@ -74,60 +66,65 @@ void Scheduler::Step(Cluster& cluster) {
   }
 }
 
-void Scheduler::WakeForChangedNodes() {
-  std::vector<const NodeState*> nodes;
-  for (const std::string& name : std::exchange(changed_nodes_, {})) {
-    if (const NodeState* node = fleet_.Find(name)) nodes.push_back(node);
-  }
-  queue_.WakeIf([&](const PodClass& pod) {
-    return std::ranges::any_of(
-        nodes, [&](const NodeState* node) { return CheckAll(pod, *node) == Rejection::kNone; });
-  });
+// Other schedulers' pods are parked too, since a new policy may make them ours.
+bool Scheduler::IsOurs(const ClassifiedPod& pod) const {
+  return fleet_.policy().Find(pod.pod_class->scheduler_name()) != nullptr;
+}
+
+int64_t Scheduler::Reconsider(const PodQueue::Line& line, WallTime now) {
+  const ClassifiedPod pod = line.first();
+  if (!IsOurs(pod)) return 0;
+  const int64_t effort_before = decider_.effort();
+  const Decision decision = decider_.Decide(pod);
+  ChangesNothing(decision, pod, line.name, now) ? queue_.SetInterests(line.name, decision.interests)
+                                                : queue_.WakeFirst(line.name);
+  return decider_.effort() - effort_before;
 }
 
 void Scheduler::PlaceNext(Cluster& cluster) {
-  const PodQueue::Waiting& waiting = *queue_.Next();
-  const NodeState* node = fleet_.Choose(*waiting.pod_class);
-  if (node == nullptr) return queue_.ParkNext();
-  // The pod leaves the queue when the binding is observed.
-  if (!Succeeded(cluster.Write(BindRequest(*waiting.pod, node->name())), cluster)) return;
-  const Key key = Key::Parse(waiting.pod->key);
-  recorder_.Record(*waiting.pod,
-                   {.action = "Binding",
-                    .reason = "Scheduled",
-                    .message = Concat("Successfully assigned ", key.namespace_name, "/", key.name,
-                                      " to ", node->name())},
-                   cluster);
+  const ClassifiedPod pod = *queue_.Next();
+  if (!IsOurs(pod)) return queue_.Park(pod.object->key, LineFor(pod, {}), {});
+  const Decision decision = decider_.Decide(pod);
+  if (std::vector<Request> writes = WritesFor(decision, pod, cluster.now().wall); !writes.empty()) {
+    // The pod stays first in the queue, until it is seen to be bound or needs no more writes.
+    const absl::Status status = cluster.WriteTogether(std::move(writes));
+    if (status.ok()) return RecordEvents(decision, recorder_, cluster);
+    if (MustPause(status, cluster)) return;
+    RecordFailure(pod, MessageOf(status), recorder_, cluster);
+    return queue_.Park(pod.object->key, pod.object->key, Interests::All());
+  }
+  const std::string line = LineFor(pod, decision);
+  for (const ClassifiedPod& each : decision.pods(pod))
+    queue_.Park(each.object->key, line, decision.interests);
 }
 
 void Scheduler::ReportNext(Cluster& cluster) {
-  const PodQueue::Waiting* waiting = queue_.TakeReport();
-  if (waiting == nullptr) return;
-  // Its class has been woken, and whether there is room for this one is not yet known.
-  if (fleet_.Choose(*waiting->pod_class) != nullptr) return queue_.PostponeReport(*waiting);
-
-  const std::string why = fleet_.Explain(*waiting->pod_class);
-  auto pod = Parse<Pod>(waiting->pod->bytes);
-  auto* conditions = pod.mutable_status()->mutable_conditions();
-  if (!SetCondition(conditions, {"PodScheduled", "False", "Unschedulable", why},
-                    cluster.now().wall))
-    return;
-  std::ranges::find(*conditions, "PodScheduled", &corev1::PodCondition::type)
-      ->set_observed_generation(pod.metadata().generation());
-  Request request = UpdateRequest(pod, "status");
-  request.cause = waiting->pod->revision;
-  if (!Succeeded(cluster.Write(std::move(request)), cluster))
-    return queue_.PostponeReport(*waiting);
-  recorder_.Record(
-      *waiting->pod,
-      {.is_warning = true, .action = "Scheduling", .reason = "FailedScheduling", .message = why},
-      cluster);
+  const auto [pod, line] = queue_.TakeReport();
+  if (line.empty() || !IsOurs(pod)) return;
+  if (line != last_report_.line) {
+    Decision decision = decider_.Decide(pod, Decider::Words::kWanted);
+    if (line == pod.object->key && decision.kind != Decision::Kind::kNowhere) return;
+    if (!ChangesNothing(decision, pod, line, cluster.now().wall)) {
+      // Whether there is room for this one is known only once those before it have been placed.
+      queue_.PostponeReport(pod.object->key);
+      return queue_.WakeFirst(line);
+    }
+    last_report_ = {line, std::move(decision.message)};
+  }
+  const std::string& why = last_report_.message;
+  std::optional<Request> report = ReportFor(*pod.object, why, cluster.now().wall);
+  if (why.empty() || !report) return;
+  const absl::Status status = cluster.Write(*std::move(report)).status();
+  if (status.ok()) RecordFailure(pod, why, recorder_, cluster);
+  if (MustPause(status, cluster)) queue_.PostponeReport(pod.object->key);
 }
 
-// The scheduler's writes rest on the newest state, so only a full disk refuses them.
-bool Scheduler::Succeeded(const absl::StatusOr<Outcome>& outcome, const Cluster& cluster) {
-  if (!outcome.ok()) paused_until_ = cluster.now().uptime + 1s;
-  return outcome.ok();
+// While the disk is full, no pod would fare better.
+bool Scheduler::MustPause(const absl::Status& status, const Cluster& cluster) {
+  constexpr int kInsufficientStorage = 507;
+  if (status.ok() || HttpCodeOf(status) != kInsufficientStorage) return false;
+  paused_until_ = cluster.now().uptime + 1s;
+  return true;
 }
 
 }  // namespace muster

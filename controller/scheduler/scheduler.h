@@ -1,16 +1,14 @@
 #pragma once
 
 #include "controller/runtime/event_recorder.h"
-#include "controller/scheduler/fleet.h"
-#include "controller/scheduler/queue.h"
-#include "store/engine/controller.h"
+#include "controller/scheduler/sweep.h"
 
 namespace muster {
 
 inline constexpr std::string_view kSchedulerName = "scheduler";
 
-// Binds pods by priority and age. A pod that fits nowhere says why, and is tried again only when
-// a change could help it.
+// Binds pods by priority and age, and makes room for them. A pod that fits nowhere says why, and
+// is tried again only when a change could help it.
 class Scheduler final : public Controller {
  public:
   std::string_view name() const override { return kSchedulerName; }
@@ -19,15 +17,22 @@ class Scheduler final : public Controller {
   void Step(Cluster& cluster) override;
 
  private:
-  void WakeForChangedNodes();
+  bool IsOurs(const ClassifiedPod& pod) const;
+  int64_t Reconsider(const PodQueue::Line& line, WallTime now);
   void PlaceNext(Cluster& cluster);
   void ReportNext(Cluster& cluster);
-  bool Succeeded(const absl::StatusOr<Outcome>& outcome, const Cluster& cluster);
+  bool MustPause(const absl::Status& status, const Cluster& cluster);
 
   Fleet fleet_;
+  Decider decider_{fleet_};
   PodQueue queue_;
-  EventRecorder recorder_{"default-scheduler"};
-  StringSet changed_nodes_;  // Which a parked pod might now fit.
+  Sweep sweep_;
+  EventRecorder recorder_{kDefaultScheduler};
+  // Reports come in runs of one line.
+  struct {
+    std::string line;
+    std::string message;
+  } last_report_;
   Uptime renews_reports_at_ = kNever;
   Uptime paused_until_ = kNow;
   uint64_t steps_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "store/state/state.h"
 #include "store/write/request.h"
@@ -17,6 +18,9 @@ class Cluster {
 
   // Commits the write at once, or refuses it. Controllers observe it after this step.
   virtual absl::StatusOr<Outcome> Write(Request request) = 0;
+
+  // Commits all of the writes, in order and as one transaction, or none.
+  virtual absl::Status WriteTogether(std::vector<Request> requests) = 0;
 };
 
 // A plain object that turns events and the time into writes. It does no I/O and reads no clock,

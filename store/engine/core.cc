@@ -19,10 +19,32 @@ Core::Core(State state, RuleOptions options, Random random, Controllers controll
 }
 
 absl::StatusOr<Outcome> Core::Write(Request request) {
+  absl::StatusOr<Outcome> outcome = PrepareAndApply(request);
+  if (running_ == nullptr) Notify();
+  return outcome;
+}
+
+absl::Status Core::WriteTogether(std::vector<Request> requests) {
+  // A snapshot makes the next write copy its path, and a single write needs none.
+  if (requests.size() == 1) return Write(std::move(requests.front())).status();
+  State before = state_;
+  const size_t first = events_.size();
+  for (Request& request : requests) {
+    if (absl::Status status = PrepareAndApply(request).status(); !status.ok()) {
+      state_ = std::move(before);
+      events_.resize(first);
+      return status;
+    }
+  }
+  for (size_t i = first; i + 1 < events_.size(); ++i) events_[i].continues = true;
+  if (running_ == nullptr) Notify();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Outcome> Core::PrepareAndApply(Request& request) {
   if (running_ != nullptr) request.actor = {std::string(running_->name()), true};
   Prepared prepared = Prepare(state_, request, options_, now_.wall, random_);
   Apply(request, prepared);
-  if (running_ == nullptr) Notify();
   return std::move(prepared.outcome);
 }
 

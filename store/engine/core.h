@@ -24,6 +24,7 @@ class Core final : public Cluster {
   void set_disk_is_full(bool is_full) { disk_is_full_ = is_full; }
 
   absl::StatusOr<Outcome> Write(Request request) override;
+  absl::Status WriteTogether(std::vector<Request> requests) override;
 
   // Commits what was prepared from an earlier state, having prepared it again if it is stale.
   void Commit(const Request& request, Prepared& prepared);
@@ -37,6 +38,7 @@ class Core final : public Cluster {
   size_t untaken_events() const { return events_.size(); }
 
  private:
+  absl::StatusOr<Outcome> PrepareAndApply(Request& request);
   void Apply(const Request& request, Prepared& prepared);
   void Notify();
 

@@ -1,6 +1,7 @@
 // Why a node cannot take a pod. A reason is data, and becomes text only on request.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace muster {
@@ -38,11 +39,17 @@ class Reasons {
   void Add(Reason reason) { bits_ |= Bit(reason); }
   bool Has(Reason reason) const { return (bits_ & Bit(reason)) != 0; }
   bool empty() const { return bits_ == 0; }
+  Reason first() const { return static_cast<Reason>(std::countr_zero(bits_)); }
+
+  Reasons Among(Reasons others) const {
+    others.bits_ &= bits_;
+    return others;
+  }
 
   template <typename Visit>
   void ForEach(Visit visit) const {
     for (uint32_t rest = bits_; rest != 0; rest &= rest - 1)
-      visit(static_cast<Reason>(__builtin_ctz(rest)));
+      visit(static_cast<Reason>(std::countr_zero(rest)));
   }
 
  private:

@@ -1,0 +1,24 @@
+// The writes that carry a decision out.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "controller/runtime/event_recorder.h"
+#include "controller/scheduler/decide/decider.h"
+
+namespace muster {
+
+// They are one transaction, and there are none if the decision is already in force.
+// A preemption starts with its nominations, so that the state before them is what it was made on.
+std::vector<Request> WritesFor(const Decision& decision, const ClassifiedPod& pod, WallTime now);
+
+// The Events that tell of those writes.
+void RecordEvents(const Decision& decision, EventRecorder& recorder, Cluster& cluster);
+
+// Says in the pod's status why it waits, unless that says so already.
+std::optional<Request> ReportFor(const Object& pod, std::string_view why, WallTime now);
+void RecordFailure(const ClassifiedPod& pod, std::string_view why, EventRecorder& recorder,
+                   Cluster& cluster);
+
+}  // namespace muster
