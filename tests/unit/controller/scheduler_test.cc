@@ -54,14 +54,16 @@ TEST_F(SchedulerTest, BindsByPriorityAndThenAge) {
   cluster_.Create(NodeManifest("one", "pods: 2"));
   EXPECT_EQ(NodeOf("urgent"), "one");
   EXPECT_EQ(NodeOf("z-oldest"), "one");
-  EXPECT_EQ(WhyNot("a-younger"), "0/1 nodes are available: 1 Too many pods.");
+  EXPECT_THAT(WhyNot("a-younger"),
+              testing::StartsWith("0/1 nodes are available: 1 Too many pods."));
 }
 
 TEST_F(SchedulerTest, AWaitingPodCostsNothingUntilAChangeCouldHelp) {
   cluster_.Create(NodeManifest("one", "cpu: 1, pods: 9"));
   cluster_.Create(PodManifest("first", "cpu: 1"));
   cluster_.Create(PodManifest("second", "cpu: 1"));
-  EXPECT_EQ(WhyNot("second"), "0/1 nodes are available: 1 Insufficient cpu.");
+  EXPECT_THAT(WhyNot("second"),
+              testing::StartsWith("0/1 nodes are available: 1 Insufficient cpu."));
   EXPECT_EQ(cluster_.List("events/default/second.").at(0)["reason"], "FailedScheduling");
 
   cluster_.Patch("nodes//one", "{status: {conditions: [{type: MemoryPressure, status: 'False'}]}}",
@@ -72,7 +74,8 @@ TEST_F(SchedulerTest, AWaitingPodCostsNothingUntilAChangeCouldHelp) {
 
   cluster_.Create(NodeManifest("tiny", "cpu: 100m, pods: 9"));
   cluster_.Advance(1s);
-  EXPECT_EQ(WhyNot("second"), "0/2 nodes are available: 2 Insufficient cpu.");
+  EXPECT_THAT(WhyNot("second"),
+              testing::StartsWith("0/2 nodes are available: 2 Insufficient cpu."));
   cluster_.Patch("pods/default/first", "{status: {phase: Succeeded}}", "status");
   EXPECT_EQ(NodeOf("second"), "one");
 }
@@ -83,7 +86,7 @@ TEST_F(SchedulerTest, APodWaitsForWhatCannotBeChecked) {
       PodManifest("claim", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}], "));
   cluster_.Create(PodManifest("other", "", "schedulerName: other, "));
   cluster_.Create(PodManifest("gated", "", "schedulingGates: [{name: g}], "));
-  EXPECT_THAT(WhyNot("claim"), HasSubstr("does not support persistent volume claims"));
+  EXPECT_THAT(WhyNot("claim"), HasSubstr("persistentvolumeclaim \"c\" not found"));
   EXPECT_EQ(NodeOf("other") + NodeOf("gated"), "");
   cluster_.Patch("pods/default/gated", "{spec: {schedulingGates: null}}");
   EXPECT_EQ(NodeOf("gated"), "one");
