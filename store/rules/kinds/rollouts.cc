@@ -6,7 +6,6 @@
 #include "store/rules/kinds/workload.h"
 #include "store/rules/kinds/workload_rules.h"
 #include "store/rules/pod/validate_parts.h"
-#include "store/rules/resource_list.h"
 #include "store/schema/proto/apps_v1.pb.h"
 
 namespace muster {
@@ -202,12 +201,7 @@ class ForStatefulSets final : public WorkloadRules<StatefulSet> {
     auto& retention = *spec.mutable_persistent_volume_claim_retention_policy();
     Fill(retention.mutable_when_deleted(), "Retain");
     Fill(retention.mutable_when_scaled(), "Retain");
-    for (corev1::PersistentVolumeClaim& claim : *spec.mutable_volume_claim_templates()) {
-      Fill(claim.mutable_status()->mutable_phase(), "Pending");
-      Fill(claim.mutable_spec()->mutable_volume_mode(), "Filesystem");
-      RoundUpToMillis(*claim.mutable_spec()->mutable_resources()->mutable_requests());
-      RoundUpToMillis(*claim.mutable_spec()->mutable_resources()->mutable_limits());
-    }
+    std::ranges::for_each(*spec.mutable_volume_claim_templates(), DefaultClaim);
     auto& strategy = *spec.mutable_update_strategy();
     if (strategy.type().empty()) strategy.mutable_rolling_update();
     Fill(strategy.mutable_type(), kRolling);

@@ -5,6 +5,7 @@
 
 #include "store/rules/path.h"
 #include "store/schema/proto/core_v1.pb.h"
+#include "store/state/object.h"
 #include "store/value/entries.h"
 
 namespace muster {
@@ -38,6 +39,10 @@ void ValidateAccessModes(const Repeated<std::string>& modes, const Path& at);
 void ValidateDriverName(std::string_view name, const Path& at);
 
 // kinds/volume_claim.cc
+void DefaultClaimSpec(corev1::PersistentVolumeClaimSpec& spec);
+void DefaultClaim(corev1::PersistentVolumeClaim& claim);
+// The name of the default among these StorageClasses, or an empty string.
+std::string DefaultClassAmong(const std::vector<ObjectPtr>& classes);
 void ValidateClaimSpec(const corev1::PersistentVolumeClaimSpec& spec, const Path& at);
 
 }  // namespace muster

@@ -42,24 +42,12 @@ void AlignSources(Spec& spec, bool had_source) {
   }
 }
 
-// Of several defaults the newest counts, and of those the first by name.
 void AssignDefaultClass(Claim& claim, Context& context) {
   if (claim.spec().has_storage_class_name() ||
       Lookup(claim.metadata().annotations(), kClassAnnotation) != nullptr)
     return;
-  std::optional<int64_t> newest;
-  for (const ObjectPtr& stored : context.List(ResourceOf<StorageClass>().Prefix())) {
-    const auto metadata = Parse<metav1::ObjectMeta>(stored->metadata().bytes());
-    const auto says = [&](std::string_view key) {
-      return LabelOf(metadata.annotations(), key) == "true";
-    };
-    if ((says("storageclass.kubernetes.io/is-default-class") ||
-         says("storageclass.beta.kubernetes.io/is-default-class")) &&
-        metadata.creation_timestamp().seconds() > newest) {
-      newest = metadata.creation_timestamp().seconds();
-      claim.mutable_spec()->set_storage_class_name(metadata.name());
-    }
-  }
+  const std::string name = DefaultClassAmong(context.List(ResourceOf<StorageClass>().Prefix()));
+  if (!name.empty()) claim.mutable_spec()->set_storage_class_name(name);
 }
 
 template <typename Source>
@@ -123,13 +111,7 @@ class ForClaims final : public KindRules<Claim> {
   ForClaims() : KindRules({.delete_returns_object = true}) {}
 
  private:
-  void Default(Claim& claim) const override {
-    Spec& spec = *claim.mutable_spec();
-    if (!spec.has_volume_mode()) spec.set_volume_mode("Filesystem");
-    RoundUpToMillis(*spec.mutable_resources()->mutable_requests());
-    RoundUpToMillis(*spec.mutable_resources()->mutable_limits());
-    Fill(claim.mutable_status()->mutable_phase(), "Pending");
-  }
+  void Default(Claim& claim) const override { DefaultClaim(claim); }
 
   absl::Status Admit(Claim& claim, const Claim* old, Context& context) const override {
     AlignSources(*claim.mutable_spec(), old != nullptr && old->spec().has_data_source());
@@ -161,6 +143,36 @@ class ForClaims final : public KindRules<Claim> {
 };
 
 }  // namespace
+
+void DefaultClaimSpec(Spec& spec) {
+  if (!spec.has_volume_mode()) spec.set_volume_mode("Filesystem");
+  RoundUpToMillis(*spec.mutable_resources()->mutable_requests());
+  RoundUpToMillis(*spec.mutable_resources()->mutable_limits());
+}
+
+void DefaultClaim(Claim& claim) {
+  DefaultClaimSpec(*claim.mutable_spec());
+  Fill(claim.mutable_status()->mutable_phase(), "Pending");
+}
+
+// Of several defaults the newest counts, and of those the first by name.
+std::string DefaultClassAmong(const std::vector<ObjectPtr>& classes) {
+  std::string name;
+  std::optional<int64_t> newest;
+  for (const ObjectPtr& stored : classes) {
+    const auto metadata = Parse<metav1::ObjectMeta>(stored->metadata().bytes());
+    const auto says = [&](std::string_view key) {
+      return LabelOf(metadata.annotations(), key) == "true";
+    };
+    if ((says("storageclass.kubernetes.io/is-default-class") ||
+         says("storageclass.beta.kubernetes.io/is-default-class")) &&
+        metadata.creation_timestamp().seconds() > newest) {
+      newest = metadata.creation_timestamp().seconds();
+      name = metadata.name();
+    }
+  }
+  return name;
+}
 
 void ValidateClaimSpec(const Spec& spec, const Path& at) {
   ValidateAccessModes(spec.access_modes(), at["accessModes"]);

@@ -1,5 +1,6 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/kinds/volume.h"
 #include "store/rules/pod/disk_defaults.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/pod/requests.h"
@@ -97,13 +98,8 @@ void DefaultVolume(corev1::VolumeSource& source) {
                           DefaultProjection);
   if (source.has_image())
     Fill(source.mutable_image()->mutable_pull_policy(), PullPolicyFor(source.image().reference()));
-  if (source.ephemeral().has_volume_claim_template()) {
-    Fill(source.mutable_ephemeral()
-             ->mutable_volume_claim_template()
-             ->mutable_spec()
-             ->mutable_volume_mode(),
-         "Filesystem");
-  }
+  if (source.ephemeral().has_volume_claim_template())
+    DefaultClaimSpec(*source.mutable_ephemeral()->mutable_volume_claim_template()->mutable_spec());
   DefaultDisk(source);
 }
 
