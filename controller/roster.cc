@@ -6,6 +6,7 @@
 #include "controller/housekeeping/policies.h"
 #include "controller/nodes/nodes.h"
 #include "controller/scheduler/scheduler.h"
+#include "controller/volumes/volumes.h"
 #include "controller/workloads/replicas.h"
 #include "store/base/text.h"
 
@@ -35,6 +36,8 @@ std::vector<Row> Rows(const RosterOptions& options) {
       {"resourcequota", MakeQuotaController},
       {"replicationcontroller", MakeReplicationController},
       {"replicaset", MakeReplicaSetController},
+      {"ephemeral-volume", MakeEphemeralVolumeController},
+      {"persistentvolume-binder", MakeVolumeBinder},
       {kSchedulerName, [](std::string_view) { return std::make_unique<Scheduler>(); }},
       {"garbage-collector", MakeGarbageCollector},
       {"volume-protection", MakeVolumeProtection},

@@ -10,7 +10,4 @@ namespace muster {
 // Keeps `status.hard` and `status.used` of each ResourceQuota true.
 std::unique_ptr<Controller> MakeQuotaController(std::string_view name);
 
-// Lets a deleted claim, volume or VolumeAttributesClass go once nothing uses it.
-std::unique_ptr<Controller> MakeVolumeProtection(std::string_view name);
-
 }  // namespace muster

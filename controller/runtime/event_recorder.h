@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,7 +25,13 @@ class EventRecorder {
   // An Event that cannot be written, say in a namespace that is being deleted, is dropped.
   void Record(const Object& about, const Note& note, Cluster& cluster);
 
+  // For a Plan. Returns nothing if `state` has an Event that says the same of the same object.
+  std::optional<Request> RequestIfNew(const Object& about, const Note& note, const State& state,
+                                      WallTime now);
+
  private:
+  Request RequestFor(const Object& about, const Note& note, WallTime now);
+
   std::string_view component_;
   int64_t last_stamp_ = 0;
 };

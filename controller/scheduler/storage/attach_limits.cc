@@ -1,6 +1,7 @@
 #include "controller/scheduler/storage/attach_limits.h"
 
 #include <algorithm>
+#include <array>
 
 namespace muster {
 namespace {
@@ -13,10 +14,10 @@ void SortUnique(std::vector<T>& items) {
 
 }  // namespace
 
-AttachLimits::AttachLimits(const Storage& storage, const PodVolumes& pod) : storage_(storage) {
-  AddDisks(pod, wanted_);
-  SortUnique(wanted_);
-}
+AttachLimits::AttachLimits(const Storage& storage, const PodVolumes& pod)
+    : storage_(storage),
+      wanted_(DisksOf(std::array{&pod}, true)),
+      wanted_without_portworx_(DisksOf(std::array{&pod}, false)) {}
 
 bool AttachLimits::Allows(std::string_view node,
                           std::span<const PodVolumes* const> neighbours) const {
@@ -27,13 +28,12 @@ bool AttachLimits::Allows(std::string_view node,
   for (const PodVolumes* pod : neighbours) most_attached += pod->claims.size() + pod->disks.size();
   if (SurelyFits(*limits, most_attached)) return true;
 
-  std::vector<Disk> attached;
-  attached.reserve(most_attached);
-  for (const PodVolumes* pod : neighbours) AddDisks(*pod, attached);
-  SortUnique(attached);
+  const bool with_portworx = limits->counts_portworx_plugin;
+  std::vector<Disk> attached = DisksOf(neighbours, with_portworx);
   // As in Kubernetes, a disk is shared with a pod that uses it, but not with a bare attachment.
   std::vector<Disk> added;
-  std::ranges::set_difference(wanted_, attached, std::back_inserter(added));
+  std::ranges::set_difference(with_portworx ? wanted_ : wanted_without_portworx_, attached,
+                              std::back_inserter(added));
   if (attachments != nullptr) {
     for (const auto& [name, attachment] : *attachments) {
       const VolumeFacts* volume = storage_.inventory().FindVolume(attachment.volume_name);
@@ -42,40 +42,53 @@ bool AttachLimits::Allows(std::string_view node,
     }
     SortUnique(attached);
   }
-  return std::ranges::all_of(*limits, [&](const auto& limit) {
+  return std::ranges::all_of(limits->volumes_by_driver, [&](const auto& limit) {
     const std::string_view driver = limit.first;
     const auto more = std::ranges::count(added, driver, &Disk::first);
     return more == 0 || std::ranges::count(attached, driver, &Disk::first) + more <= limit.second;
   });
 }
 
-void AttachLimits::AddDisks(const PodVolumes& pod, std::vector<Disk>& disks) const {
-  for (const CsiDisk& disk : pod.disks) disks.emplace_back(disk.driver, disk.handle);
-  for (const PodVolumes::Claim& use : pod.claims) {
-    const ClaimFacts* claim = storage_.inventory().FindClaim(use.key);
-    if (const auto disk = claim != nullptr ? DiskOf(*claim) : std::nullopt) disks.push_back(*disk);
+std::vector<AttachLimits::Disk> AttachLimits::DisksOf(std::span<const PodVolumes* const> pods,
+                                                      bool with_portworx) const {
+  std::vector<Disk> disks;
+  for (const PodVolumes* pod : pods) {
+    for (const CsiDisk& disk : pod->disks) {
+      if (with_portworx || !disk.is_of_portworx_plugin)
+        disks.emplace_back(disk.driver, disk.handle);
+    }
+    for (const PodVolumes::Claim& use : pod->claims) {
+      const ClaimFacts* claim = storage_.inventory().FindClaim(use.key);
+      if (claim == nullptr) continue;
+      if (const std::optional<Disk> disk = DiskOf(*claim, with_portworx)) disks.push_back(*disk);
+    }
   }
+  SortUnique(disks);
+  return disks;
 }
 
 // A claim without a volume stands for the one that its provisioner will make.
-std::optional<AttachLimits::Disk> AttachLimits::DiskOf(const ClaimFacts& claim) const {
+std::optional<AttachLimits::Disk> AttachLimits::DiskOf(const ClaimFacts& claim,
+                                                       bool with_portworx) const {
   if (const VolumeFacts* volume = storage_.inventory().FindVolume(claim.volume_name)) {
-    if (!volume->disk) return std::nullopt;
+    if (!volume->disk || (volume->disk->is_of_portworx_plugin && !with_portworx))
+      return std::nullopt;
     return Disk(volume->disk->driver, volume->disk->handle);
   }
   const StorageClassFacts* storage_class = storage_.inventory().FindClass(claim.terms.class_name);
   if (storage_class == nullptr) return std::nullopt;
   const MigratedPlugin* plugin = FindMigratedPlugin(storage_class->provisioner);
   if (plugin == nullptr) return Disk(storage_class->provisioner, claim.object->key);
-  if (!plugin->counts_against_limit) return std::nullopt;
+  if (!plugin->counts_against_limit || (plugin->name == kPortworxPlugin && !with_portworx))
+    return std::nullopt;
   return Disk(plugin->driver, claim.object->key);
 }
 
 // Spares most nodes the look-up of every neighbour's claims.
 bool AttachLimits::SurelyFits(const Storage::Limits& limits, size_t most_attached) const {
   return std::ranges::all_of(wanted_, [&](const Disk& disk) {
-    const auto limit = limits.find(disk.first);
-    return limit == limits.end() ||
+    const auto limit = limits.volumes_by_driver.find(disk.first);
+    return limit == limits.volumes_by_driver.end() ||
            std::cmp_less_equal(most_attached + wanted_.size(), limit->second);
   });
 }

@@ -17,12 +17,14 @@ class AttachLimits {
  private:
   using Disk = std::pair<std::string_view, std::string_view>;  // A driver, and a name for it.
 
-  void AddDisks(const PodVolumes& pod, std::vector<Disk>& disks) const;
-  std::optional<Disk> DiskOf(const ClaimFacts& claim) const;
+  // Sorted, and each once.
+  std::vector<Disk> DisksOf(std::span<const PodVolumes* const> pods, bool with_portworx) const;
+  std::optional<Disk> DiskOf(const ClaimFacts& claim, bool with_portworx) const;
   bool SurelyFits(const Storage::Limits& limits, size_t most_attached) const;
 
   const Storage& storage_;
-  std::vector<Disk> wanted_;  // Sorted, and each once.
+  std::vector<Disk> wanted_;
+  std::vector<Disk> wanted_without_portworx_;
 };
 
 }  // namespace muster

@@ -12,6 +12,7 @@ constexpr std::string_view kCsiNodes = "csinodes.storage.k8s.io";
 constexpr std::string_view kDrivers = "csidrivers.storage.k8s.io";
 constexpr std::string_view kCapacities = "csistoragecapacities.storage.k8s.io";
 constexpr std::string_view kAttachments = "volumeattachments.storage.k8s.io";
+constexpr std::string_view kMigratedPlugins = "storage.alpha.kubernetes.io/migrated-plugins";
 
 // All that decisions depend on, so that a change of anything else wakes no pod.
 auto Gist(const ClaimFacts& claim) {
@@ -92,12 +93,15 @@ bool Storage::ObserveCsiNode(const Event& event) {
   Limits limits;
   if (event.after() != nullptr) {
     const auto node = Parse<storagev1::CSINode>(event.object->bytes);
+    limits.counts_portworx_plugin = Contains(
+        Split(LabelOf(node.metadata().annotations(), kMigratedPlugins), ','), kPortworxPlugin);
     for (const storagev1::CSINodeDriver& driver : node.spec().drivers()) {
-      if (driver.allocatable().has_count()) limits[driver.name()] = driver.allocatable().count();
+      if (driver.allocatable().has_count())
+        limits.volumes_by_driver[driver.name()] = driver.allocatable().count();
     }
   }
   const std::string_view name = event.object->name();
-  if (limits.empty()) return limits_by_node_.erase(name) > 0;
+  if (limits.volumes_by_driver.empty()) return limits_by_node_.erase(name) > 0;
   return std::exchange(limits_by_node_[name], limits) != limits;
 }
 

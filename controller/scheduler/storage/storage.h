@@ -24,7 +24,12 @@ class Storage {
     std::string volume_name;
   };
 
-  using Limits = std::map<std::string, int32_t, std::less<>>;  // Of volumes, by driver.
+  struct Limits {
+    bool operator==(const Limits&) const = default;
+
+    std::map<std::string, int32_t, std::less<>> volumes_by_driver;
+    bool counts_portworx_plugin = false;
+  };
 
   // `resource` is a storage name, as in a Key.
   static bool Reads(std::string_view resource);

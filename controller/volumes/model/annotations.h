@@ -13,6 +13,5 @@ inline constexpr std::string_view kProvisioner = "volume.kubernetes.io/storage-p
 inline constexpr std::string_view kBetaProvisioner =
     "volume.beta.kubernetes.io/storage-provisioner";
 inline constexpr std::string_view kProvisionedBy = "pv.kubernetes.io/provisioned-by";
-inline constexpr std::string_view kMigratedTo = "pv.kubernetes.io/migrated-to";
 
 }  // namespace muster

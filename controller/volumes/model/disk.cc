@@ -11,7 +11,7 @@ constexpr MigratedPlugin kEbs = {"kubernetes.io/aws-ebs", "ebs.csi.aws.com"};
 constexpr MigratedPlugin kGce = {"kubernetes.io/gce-pd", "pd.csi.storage.gke.io"};
 constexpr MigratedPlugin kAzureDisk = {"kubernetes.io/azure-disk", "disk.csi.azure.com"};
 constexpr MigratedPlugin kCinder = {"kubernetes.io/cinder", "cinder.csi.openstack.org"};
-constexpr MigratedPlugin kPortworx = {"kubernetes.io/portworx-volume", "pxd.portworx.com"};
+constexpr MigratedPlugin kPortworx = {kPortworxPlugin, "pxd.portworx.com"};
 constexpr MigratedPlugin kAzureFile = {"kubernetes.io/azure-file", "file.csi.azure.com", false};
 constexpr MigratedPlugin kVsphere = {"kubernetes.io/vsphere-volume", "csi.vsphere.vmware.com",
                                      false};
@@ -27,7 +27,7 @@ std::string GceHandle(std::string_view name, std::string_view zones) {
 template <typename Source>
 std::optional<CsiDisk> MigratedDiskOf(const Source& source, std::string_view zones) {
   const auto disk = [](const MigratedPlugin& plugin, std::string handle) {
-    return CsiDisk{std::string(plugin.driver), std::move(handle)};
+    return CsiDisk{std::string(plugin.driver), std::move(handle), plugin.name == kPortworxPlugin};
   };
   if (source.has_aws_elastic_block_store()) {
     const std::string& id = source.aws_elastic_block_store().volume_id();  // Perhaps a URL.

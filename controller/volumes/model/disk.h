@@ -12,11 +12,15 @@ class PersistentVolume;
 class VolumeSource;
 }  // namespace corev1
 
+// Its volumes count against the driver's limit only where the CSINode lists it as migrated.
+inline constexpr std::string_view kPortworxPlugin = "kubernetes.io/portworx-volume";
+
 struct CsiDisk {
   bool operator==(const CsiDisk&) const = default;
 
   std::string driver;
   std::string handle;
+  bool is_of_portworx_plugin = false;
 };
 
 // These return nothing unless the volume is attached by a driver and counts against its limit.

@@ -22,18 +22,23 @@ StoragePhase ReadPhase(std::string_view name) {
   return static_cast<StoragePhase>(at != kPhaseNames.end() ? at - kPhaseNames.begin() : 0);
 }
 
+uint8_t ReadModes(const Repeated<std::string>& names) {
+  uint8_t modes = 0;
+  for (size_t bit = 0; bit < kModeNames.size(); ++bit) {
+    if (Contains(names, kModeNames.at(bit))) modes |= 1U << bit;
+  }
+  return modes;
+}
+
 template <typename Message>
 StorageTerms ReadTerms(const Message& message, const ResourceList& size) {
   const auto& spec = message.spec();
   const std::string* annotated = Lookup(message.metadata().annotations(), kClassAnnotation);
-  StorageTerms terms{.class_name = annotated != nullptr ? *annotated : spec.storage_class_name(),
-                     .attributes_class = spec.volume_attributes_class_name(),
-                     .is_block = spec.volume_mode() == "Block",
-                     .bytes = AmountOf(size, kStorage).Units()};
-  for (size_t bit = 0; bit < kModeNames.size(); ++bit) {
-    if (Contains(spec.access_modes(), kModeNames.at(bit))) terms.access_modes |= 1U << bit;
-  }
-  return terms;
+  return {.class_name = annotated != nullptr ? *annotated : spec.storage_class_name(),
+          .attributes_class = spec.volume_attributes_class_name(),
+          .is_block = spec.volume_mode() == "Block",
+          .access_modes = ReadModes(spec.access_modes()),
+          .bytes = AmountOf(size, kStorage).Units()};
 }
 
 // Kubernetes passes over `matchFields` here, though they keep a term from being empty.
@@ -83,6 +88,8 @@ ClaimFacts ClaimFacts::Read(const ObjectPtr& object) {
                    .terms = ReadTerms(claim, claim.spec().resources().requests()),
                    .selector = Selector(claim.spec().selector()),
                    .phase = ReadPhase(claim.status().phase()),
+                   .granted_modes = ReadModes(claim.status().access_modes()),
+                   .created_seconds = claim.metadata().creation_timestamp().seconds(),
                    .volume_name = claim.spec().volume_name(),
                    .names_class = claim.spec().has_storage_class_name() ||
                                   Lookup(annotations, kClassAnnotation) != nullptr,

@@ -43,6 +43,8 @@ struct ClaimFacts {
   StorageTerms terms;
   Selector selector;
   StoragePhase phase = StoragePhase::kPending;
+  uint8_t granted_modes = 0;  // The access modes in its status.
+  int64_t created_seconds = 0;
   std::string volume_name;
   std::optional<std::string> selected_node;
   std::string controller_uid;

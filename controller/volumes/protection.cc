@@ -1,5 +1,5 @@
-#include "controller/housekeeping/policies.h"
 #include "controller/runtime/reconciler.h"
+#include "controller/volumes/volumes.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/kinds/volume.h"
 #include "store/schema/proto/storage_v1.pb.h"
