@@ -11,6 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::SizeIs;
+using testing::UnorderedElementsAre;
 
 constexpr std::string_view kData = "persistentvolumeclaims/default/data";
 constexpr std::string_view kLate = "storageClassName: late, ";
@@ -354,6 +355,41 @@ TEST(VolumeQueryTest, ReservesTheSmallestVolumesAndProvisionsTheRest) {
   EXPECT_EQ(cluster.VolumeOf("data"), "p");
   EXPECT_THAT(cluster.ReasonsFor("large"),
               ElementsAre("WaitForFirstConsumer", "ExternalProvisioning"));
+}
+
+TEST(FirstConsumerTest, APodGoesWhereAFreeVolumeIs) {
+  VolumeCluster cluster({LateClass(), Volume("p", LateIn("b")), Claim("data", kLate)}, "scheduler");
+  EXPECT_EQ(cluster.VolumeOf("data"), "");
+  cluster.Create(Pod("web", kUsesData));
+  EXPECT_EQ(cluster.NodeOf("web"), "b");
+  EXPECT_EQ(cluster.VolumeOf("data"), "p");
+}
+
+TEST(FirstConsumerTest, APodWaitsForItsProvisioner) {
+  VolumeCluster cluster({LateClass("disk.test"), Claim("data", kLate), Pod("web", kUsesData)},
+                        "scheduler");
+  const auto selected = [&] {
+    return cluster.Settled(kData)["metadata"]["annotations"]["volume.kubernetes.io/selected-node"];
+  };
+  ASSERT_FALSE(selected().is_null());
+  // This is how a provisioner asks for another try.
+  cluster.Patch(kData, "{metadata: {annotations: {volume.kubernetes.io/selected-node: null}}}");
+  ASSERT_FALSE(selected().is_null());
+  EXPECT_EQ(cluster.NodeOf("web"), "");
+  const std::string node = selected().text();
+  cluster.Create(
+      Volume("made", Concat(LateIn(node), "claimRef: {namespace: default, name: data, uid: ",
+                            cluster.Get(kData)["metadata"]["uid"].text(), "}, ")));
+  EXPECT_EQ(cluster.NodeOf("web"), node);
+}
+
+TEST(FirstConsumerTest, OfTwoPodsOneGetsTheVolume) {
+  VolumeCluster cluster({LateClass(), Pod("one", kScratch), Pod("two", kScratch)}, "scheduler");
+  const auto nodes = [&] { return std::vector{cluster.NodeOf("one"), cluster.NodeOf("two")}; };
+  cluster.Create(Volume("p", LateIn("b")));
+  EXPECT_THAT(nodes(), UnorderedElementsAre("b", ""));
+  cluster.Create(Volume("q", LateIn("a")));
+  EXPECT_THAT(nodes(), UnorderedElementsAre("a", "b"));
 }
 
 }  // namespace
