@@ -73,7 +73,7 @@ std::string_view Setting::Choice(Names choices, std::string_view fallback) const
 }
 
 void Setting::CheckDuration() const {
-  Expect(ParseDuration(value_->text()).has_value(), "a time such as 10s");
+  Expect(ParseDuration(value_->text()) >= Duration::zero(), "a time such as 10s");
 }
 
 void Setting::Refuse(std::string_view why) const {
