@@ -19,7 +19,16 @@ class ConformanceTest(ServerTest):
 
     def test_scheduling(self):
         self.server.start("--controllers=scheduler")
-        self.replay("scheduling", "basic")
+        self.replay("scheduling")
+        self.assertEqual(self.server.muster_json("replay", "--check")["mismatches"], 0)
+
+    def test_scheduling_under_other_policies(self):
+        """One log takes them all in turn, so the check at the end crosses each change."""
+        for config in sorted(CONFORMANCE.glob("policy-cases/*/config.yaml")):
+            self.server.stop()
+            self.server.start("--controllers=scheduler", f"--scheduler-config={config}")
+            with self.subTest(config.parent.name):
+                self.replay("scheduling", f"--cases={config.parent}")
         self.assertEqual(self.server.muster_json("replay", "--check")["mismatches"], 0)
 
 
