@@ -17,6 +17,8 @@ absl::Status CheckReplay(Session& session) {
     if (mismatches > 0) PrintTable(rows);
     fmt::print("{} events, {} decisions derived again, {} mismatches\n", check["events"].integer(),
                check["decisions"].integer(), mismatches);
+    if (const int64_t earlier = check["underOtherPolicy"].integer(); earlier > 0)
+      fmt::print("{} of them were made under an earlier policy, and checked under it\n", earlier);
     if (const int64_t passed = check["underOtherRules"].integer(); passed > 0) {
       fmt::print("{} more were made under other rules than this program's, and passed over\n",
                  passed);

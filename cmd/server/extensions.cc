@@ -1,5 +1,6 @@
 #include "cmd/server/extensions.h"
 
+#include "cmd/server/why_reply.h"
 #include "controller/nodes/nodes.h"
 #include "controller/replay/check.h"
 #include "controller/scheduler/model/fleet.h"
@@ -84,6 +85,7 @@ absl::StatusOr<Json> DescribeReplay(const Store& store) {
   return Json::Object({{"events", check.events},
                        {"decisions", check.decisions},
                        {"mismatches", check.mismatches},
+                       {"underOtherPolicy", check.under_other_policy},
                        {"underOtherRules", check.under_other_rules},
                        {"firstMismatches", std::move(examples)}});
 }
@@ -102,6 +104,7 @@ Extension ChangeMinion(MinionKeeper& keeper,
 Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
   return {
       {"GET status", [&](const HttpRequest&, const Url&) { return DescribeStatus(store); }},
+      {"GET why", [&](const HttpRequest&, const Url& url) { return DescribeWhy(store, url); }},
       {"GET replay-check", [&](const HttpRequest&, const Url&) { return DescribeReplay(store); }},
       {"GET minions",
        [&](const HttpRequest&, const Url&) { return DescribeMinions(store, keeper); }},

@@ -6,7 +6,7 @@
 
 namespace muster {
 
-// The handlers of `muster status`, `minions` and `replay`. The arguments must outlive them.
+// The handlers of `muster status`, `minions`, `why` and `replay`. The arguments must outlive them.
 Extensions MakeExtensions(const Store& store, MinionKeeper& keeper);
 
 }  // namespace muster

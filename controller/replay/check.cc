@@ -1,8 +1,8 @@
 #include "controller/replay/check.h"
 
+#include "controller/replay/settings.h"
 #include "controller/scheduler/scheduler.h"
-#include "store/codec/protobuf.h"
-#include "store/schema/proto/internal.pb.h"
+#include "store/base/string_map.h"
 #include "store/state/index.h"
 
 namespace muster {
@@ -30,21 +30,27 @@ void Derive(const Event& binding, Fleet& fleet, Decider& decider, ReplayCheck& c
 }  // namespace
 
 absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, Revision last) {
-  const std::string& settings = ResourceOf<internal::Settings>().storage_name;
+  const std::string settings_key = SchedulerSettings::Key();
   ReplayCheck check;
   Fleet fleet;
   Decider decider(fleet);
-  int rules = kSchedulerRules;
+  SchedulerSettings settings = SchedulerSettings::Of(nullptr);
+  StringMap<int64_t> decisions_by_policy;
+  int64_t* under_policy = &decisions_by_policy[settings.policy];
   RETURN_IF_ERROR(log.Scan(0, last, SecretValues::kHidden, [&](Event& event) {
     ++check.events;
-    if (event.object->Is(settings))
-      rules = Parse<internal::Settings>(event.object->bytes).scheduler_rules();
-    if (IsSchedulersBinding(event, fleet))
-      rules == kSchedulerRules ? Derive(event, fleet, decider, check)
-                               : void(++check.under_other_rules);
+    if (event.object->key == settings_key) {
+      settings = SchedulerSettings::Of(event.object.get());
+      under_policy = &decisions_by_policy[settings.policy];
+    } else if (IsSchedulersBinding(event, fleet)) {
+      const bool is_checked = settings.rules == kSchedulerRules;
+      ++(is_checked ? *under_policy : check.under_other_rules);
+      if (is_checked) Derive(event, fleet, decider, check);
+    }
     fleet.Observe(event);
     return true;
   }));
+  check.under_other_policy = check.decisions - *under_policy;
   return check;
 }
 

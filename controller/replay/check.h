@@ -18,7 +18,8 @@ struct ReplayCheck {
   int64_t events = 0;
   int64_t decisions = 0;
   int64_t mismatches = 0;
-  int64_t under_other_rules = 0;  // Bindings that were passed over.
+  int64_t under_other_policy = 0;  // Decisions under another than the last, checked under theirs.
+  int64_t under_other_rules = 0;   // Bindings that were passed over.
   std::vector<Mismatch> first_mismatches;
 };
 

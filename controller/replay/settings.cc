@@ -1,0 +1,18 @@
+#include "controller/replay/settings.h"
+
+#include "controller/scheduler/model/fleet.h"
+#include "store/codec/protobuf.h"
+#include "store/rules/catalog.h"
+#include "store/schema/proto/internal.pb.h"
+
+namespace muster {
+
+std::string SchedulerSettings::Key() { return KeyOf<internal::Settings>("", "cluster").ToString(); }
+
+SchedulerSettings SchedulerSettings::Of(const Object* settings) {
+  if (settings == nullptr) return {.rules = kSchedulerRules};
+  const auto parsed = Parse<internal::Settings>(settings->bytes);
+  return {parsed.scheduler_rules(), parsed.scheduler_config()};
+}
+
+}  // namespace muster

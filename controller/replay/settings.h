@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "store/state/object.h"
+
+namespace muster {
+
+// What the log's Settings say of the decisions that follow them.
+struct SchedulerSettings {
+  static std::string Key();
+
+  // Without Settings, these are the default policy and this program's rules.
+  static SchedulerSettings Of(const Object* settings);
+
+  int rules = 0;
+  std::string policy;
+};
+
+}  // namespace muster
