@@ -16,6 +16,12 @@ struct Need {
                                                                           : node.Room(resource);
   }
 
+  // On the node if it were empty.
+  bool CouldFitOn(const NodeState& node) const {
+    return column != nullptr ? static_cast<double>(amount) <= column->allocatable[node.slot]
+                             : amount <= node.Allocatable(resource);
+  }
+
   std::string_view resource;
   int64_t amount = 0;
   const ResourceColumn* column = nullptr;  // A pod's first few needs have one.

@@ -20,19 +20,21 @@ int32_t CountAround(const NodeState& node, const DomainRule& rule) {
 
 }  // namespace
 
-Trial::Trial(const Query& query, const NodeState& node)
-    : query_(query),
-      node_(node),
-      changes_(query.rules.size()),
-      port_conflicts_(CountConflicts(query.pod_class.demand->host_ports, node.host_ports())),
-      disk_conflicts_(CountConflicts(query.pod_class.demand->disks, node.disks())) {
-  for (const Need& need : query.needs) room_.push_back(need.RoomOn(node));
+// A report tries every node, so this reads no more of a node than the pod needs.
+Trial::Trial(const Query& query, const NodeState& node) : query_(query), node_(node) {
+  const Demand& demand = *query.pod_class.demand;
+  if (!demand.host_ports.empty() || !demand.disks.empty()) {
+    port_conflicts_ = CountConflicts(demand.host_ports, node.host_ports());
+    disk_conflicts_ = CountConflicts(demand.disks, node.disks());
+  }
+  if (!query.rules.empty()) changes_.resize(query.rules.size());
   for (const DomainRule& rule : query.rules)
     repelling_terms_ += rule.reason == Reason::kRepelled ? CountAround(node, rule) : 0;
   if (query.volumes) {
     claim_conflicts_ = query.volumes->exclusive_users();
     volumes_ = node.volumes();
   }
+  if (query.fleet.nodes_with_nominees().empty()) return;
   for (const auto& [object, pod_class] : node.nominees()) {
     if (pod_class->priority >= query.pod_class.priority && object->key != query.pod.key)
       Count(*pod_class, 1);
@@ -42,8 +44,9 @@ Trial::Trial(const Query& query, const NodeState& node)
 
 void Trial::Count(const PodClass& other, int sign) {
   const Demand& own = *query_.pod_class.demand;
-  for (size_t i = 0; i < room_.size(); ++i)
-    room_[i] -= sign * other.demand->RequestFor(query_.needs[i].resource);
+  if (taken_.empty()) taken_.resize(query_.needs.size());
+  for (size_t i = 0; i < taken_.size(); ++i)
+    taken_[i] += sign * other.demand->RequestFor(query_.needs[i].resource);
   port_conflicts_ += sign * CountConflicts(own.host_ports, other.demand->host_ports);
   disk_conflicts_ += sign * CountConflicts(own.disks, other.demand->disks);
   repelling_terms_ += sign * CountRepelling(query_, other, node_);
@@ -78,7 +81,7 @@ void Trial::FindObstacles(absl::FunctionRef<bool(const Obstacle&)> visit) const 
   query_.ConstraintsOn(node_).ForEach(note);
   if (port_conflicts_ > 0 && profile.Runs(Plugin::kNodePorts)) note(Reason::kPortTaken);
   bool lacks_room = false;
-  for (size_t i = 0; i < room_.size(); ++i) lacks_room |= room_[i] < query_.needs[i].amount;
+  for (size_t i = 0; i < query_.needs.size(); ++i) lacks_room |= Shortage(i) > 0;
   if (lacks_room) note(Reason::kNoRoom);
   if (is_done) return;
   if (disk_conflicts_ > 0 && profile.Runs(Plugin::kVolumeRestrictions)) note(Reason::kDiskTaken);
@@ -116,7 +119,7 @@ bool Trial::IsCurable(Reasons reasons) const {
   switch (reasons.first()) {
     case kNoRoom:
       return std::ranges::all_of(query_.needs, [&](const Need& need) {
-        return need.resource == "pods" || need.amount <= node_.Allocatable(need.resource);
+        return need.CouldFitOn(node_) || need.resource == "pods";
       });
     case kPortTaken:
     case kDiskTaken:

@@ -29,7 +29,10 @@ class Trial {
 
   // How much the node lacks of the query's need at `index`.
   int64_t Shortage(size_t index) const {
-    return Clamped(std::max<absl::int128>(query_.needs[index].amount - room_[index], 0));
+    const Need& need = query_.needs[index];
+    const absl::int128 shortage =
+        need.amount - need.RoomOn(node_) + (taken_.empty() ? 0 : taken_[index]);
+    return shortage > 0 ? Clamped(shortage) : 0;
   }
 
   // Whether evictions from the node could cure `reasons`, which Check has given.
@@ -45,7 +48,7 @@ class Trial {
 
   const Query& query_;
   const NodeState& node_;
-  absl::InlinedVector<absl::int128, 4> room_;   // For each need.
+  absl::InlinedVector<absl::int128, 4> taken_;  // For each need, once a pod has been counted.
   absl::InlinedVector<RuleChange, 2> changes_;  // For each rule.
   int64_t port_conflicts_ = 0;
   int64_t disk_conflicts_ = 0;

@@ -17,7 +17,7 @@ using corev1::Volume;
 using corev1::VolumeSource;
 using metav1::ObjectMeta;
 
-constexpr size_t kMaxKnown = 8192;
+constexpr size_t kMostUnused = 1024;
 
 template <typename... Numbers>
 constexpr uint64_t Bits(Numbers... numbers) {
@@ -178,23 +178,25 @@ class Relevant {
   std::string_view status_;
 };
 
-// Returns what is `known` by the bytes that `add_key` adds, having had it made if need be.
-template <typename Part, typename AddKey, typename Make>
-std::shared_ptr<const Part> Intern(StringMap<std::shared_ptr<const Part>>& known, AddKey add_key,
-                                   Make make) {
-  const std::string key = Encoded(add_key);
-  if (const auto at = known.find(key); at != known.end()) return at->second;
-  if (known.size() >= kMaxKnown) known.clear();
-  return known[std::string_view(key)] = std::make_shared<const Part>(make(key));
-}
-
 }  // namespace
+
+template <typename Part>
+template <typename AddKey, typename Make>
+std::shared_ptr<const Part> Classifier::Known<Part>::Intern(AddKey add_key, Make make) {
+  const std::string key = Encoded(add_key);
+  if (const auto at = parts_.find(key); at != parts_.end()) return at->second;
+  if (parts_.size() > 2 * kept_ + kMostUnused) {
+    absl::erase_if(parts_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    kept_ = parts_.size();
+  }
+  return parts_[std::string_view(key)] = std::make_shared<const Part>(make(key));
+}
 
 const ClassifiedPod& Classifier::Classify(const ObjectPtr& pod) {
   if (last_.object == pod) return last_;
-  return last_ = {pod, Intern(
-                           classes_, [&](Appender& out) { AddRelevant(out, pod->bytes); },
-                           [&](std::string_view relevant) { return MakeClass(relevant); })};
+  return last_ = {pod,
+                  classes_.Intern([&](Appender& out) { AddRelevant(out, pod->bytes); },
+                                  [&](std::string_view relevant) { return MakeClass(relevant); })};
 }
 
 PodClass Classifier::MakeClass(std::string_view pod) {
@@ -209,8 +211,8 @@ PodClass Classifier::MakeClass(std::string_view pod) {
   const auto make_demand = [&](std::string_view /*key*/) {
     Demand demand = ReadDemand(parsed);
     demand.id = ++last_id_;
-    demand.constraints = Intern(
-        constraints_, [&](Appender& out) { relevant.AddConstraints(out); }, make_constraints);
+    demand.constraints =
+        constraints_.Intern([&](Appender& out) { relevant.AddConstraints(out); }, make_constraints);
     return demand;
   };
   const bool spreads_by_own_labels =
@@ -219,14 +221,12 @@ PodClass Classifier::MakeClass(std::string_view pod) {
 
   PodClass pod_class = ReadClass(parsed);
   pod_class.id = ++last_id_;
-  pod_class.demand = Intern(
-      demands_, [&](Appender& out) { relevant.AddDemand(out); }, make_demand);
-  pod_class.identity = Intern(
-      identities_, [&](Appender& out) { relevant.AddIdentity(out); },
-      [](std::string_view key) { return Identity(key); });
-  pod_class.relations = Intern(
-      relations_, [&](Appender& out) { relevant.AddRelations(out, spreads_by_own_labels); },
-      [&](std::string_view /*key*/) { return ReadRelations(parsed); });
+  pod_class.demand = demands_.Intern([&](Appender& out) { relevant.AddDemand(out); }, make_demand);
+  pod_class.identity = identities_.Intern([&](Appender& out) { relevant.AddIdentity(out); },
+                                          [](std::string_view key) { return Identity(key); });
+  pod_class.relations =
+      relations_.Intern([&](Appender& out) { relevant.AddRelations(out, spreads_by_own_labels); },
+                        [&](std::string_view /*key*/) { return ReadRelations(parsed); });
   return pod_class;
 }
 

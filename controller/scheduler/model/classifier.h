@@ -4,8 +4,8 @@
 
 namespace muster {
 
-// Finds a pod's class without parsing the pod, unless the class is new. It forgets now and then,
-// so equal pods may come to have two classes; that costs time, and changes no decision.
+// Finds a pod's class without parsing the pod, unless the class is new. Equal pods get the same
+// class for as long as anybody holds it.
 class Classifier {
  public:
   const ClassifiedPod& Classify(const ObjectPtr& pod);
@@ -13,7 +13,16 @@ class Classifier {
  private:
   // By the encoding of just those fields that matter.
   template <typename Part>
-  using Known = StringMap<std::shared_ptr<const Part>>;
+  class Known {
+   public:
+    // Returns the part whose key `add_key` adds, having had it made if need be.
+    template <typename AddKey, typename Make>
+    std::shared_ptr<const Part> Intern(AddKey add_key, Make make);
+
+   private:
+    StringMap<std::shared_ptr<const Part>> parts_;
+    size_t kept_ = 0;  // When the unused ones were last dropped.
+  };
 
   PodClass MakeClass(std::string_view pod);
 
