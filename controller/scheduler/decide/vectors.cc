@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace muster {
 namespace {
-
-constexpr int32_t kLargest = std::numeric_limits<int32_t>::max();
 
 struct Bounds {
   double least;
@@ -16,13 +13,14 @@ struct Bounds {
 
 MUSTER_FOR_EACH_VECTOR_WIDTH
 Bounds BoundsOf(std::span<const double> raw, Integers totals) {
-  constexpr double kFar = std::numeric_limits<double>::max();
+  // Far beyond any raw value. Adding it needs no branch, as a choice would.
+  constexpr double kFar = 1e300;
   double least = kFar;
   double most = -kFar;
   for (size_t i = 0; i < raw.size(); ++i) {
-    const double value = raw[i];
-    least = std::fmin(least, totals[i] != kRejected ? value : kFar);
-    most = std::fmax(most, totals[i] != kRejected ? value : -kFar);
+    const double handicap = kFar * std::min(totals[i], 0);
+    least = std::min(least, raw[i] - handicap);
+    most = std::max(most, raw[i] + handicap);
   }
   return {least, most};
 }
@@ -112,19 +110,16 @@ void AddScores(Totals totals, Integers scores, int32_t weight) {
 
 MUSTER_FOR_EACH_VECTOR_WIDTH
 Merit BestOf(Integers totals, Integers pod_counts, size_t first) {
-  const auto size = static_cast<int32_t>(totals.size());
   int32_t best = kRejected;
   for (const int32_t total : totals) best = std::max(best, total);
   if (best == kRejected) return {};
-  const auto pods_if_best = [&](int32_t i) {
-    return pod_counts[i] | (totals[i] == best ? 0 : kLargest);
-  };
-  int32_t fewest = kLargest;
-  for (int32_t i = 0; i < size; ++i) fewest = std::min(fewest, pods_if_best(i));
-  int32_t index = kLargest;
-  for (int32_t i = 0; i < size; ++i)
-    index = std::min(index, i | (pods_if_best(i) == fewest ? 0 : kLargest));
-  return {best, -fewest, -(static_cast<int32_t>(first) + index)};
+  uint64_t least = ~uint64_t{0};  // The number of pods above, and the index below.
+  for (size_t i = 0; i < totals.size(); ++i) {
+    const uint32_t pods = pod_counts[i] | -static_cast<int32_t>(totals[i] != best);
+    least = std::min(least, uint64_t{pods} << 32 | i);
+  }
+  return {best, -static_cast<int32_t>(least >> 32),
+          -static_cast<int32_t>(first + static_cast<uint32_t>(least))};
 }
 
 }  // namespace muster
