@@ -1,6 +1,7 @@
 #include "cmd/server/bootstrap.h"
 
 #include "controller/scheduler/model/fleet.h"
+#include "controller/scheduler/policy/policy_file.h"
 #include "store/access/default_roles.h"
 #include "store/codec/protobuf.h"
 #include "store/engine/core.h"
@@ -31,6 +32,8 @@ absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_si
   settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);
   settings.set_scheduler_config(policy.value_or(last.scheduler_config()));
   settings.set_scheduler_rules(kSchedulerRules);
+  RETURN_IF_ERROR(Within("the logged policy cannot be honoured; give --scheduler-config",
+                         ParsePolicy(settings.scheduler_config()).status()));
   if (asks_simulation && !settings.simulate()) {
     return Failure(
         "--simulate: this data folder was made for real nodes, whose pods must not be played; use "
