@@ -36,6 +36,7 @@ void EncodeRecord(const Event& event, std::string& out) {
   record.set_uptime_micros(event.time.uptime.count());
   record.set_actor(event.actor.name);
   record.set_by_controller(event.actor.is_controller);
+  record.set_actor_is_inferred(event.actor.is_inferred);
   record.set_cause_revision(event.cause);
   record.set_continues(event.continues);
   record.set_redacted(is_secret);
@@ -55,7 +56,7 @@ absl::StatusOr<Event> DecodeRecord(Revision revision, std::string_view record) {
       .object = std::make_shared<Object>(parsed.key(), parsed.object(), revision),
       .previous_revision = parsed.previous_revision(),
       .time = {WallTime(Duration(parsed.unix_micros())), Uptime(parsed.uptime_micros())},
-      .actor = {parsed.actor(), parsed.by_controller()},
+      .actor = {parsed.actor(), parsed.by_controller(), parsed.actor_is_inferred()},
       .cause = parsed.cause_revision(),
       .continues = parsed.continues(),
   };

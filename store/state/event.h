@@ -16,6 +16,7 @@ inline constexpr Duration kWatchWindow = std::chrono::minutes(5);
 struct Actor {
   std::string name;
   bool is_controller = false;
+  bool is_inferred = false;  // From `managedFields`, for a change that was made in another cluster.
 
   bool IsController(std::string_view controller) const {
     return is_controller && name == controller;
