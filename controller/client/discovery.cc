@@ -1,13 +1,10 @@
 #include "controller/client/discovery.h"
 
 #include "store/base/text.h"
+#include "store/value/api_version.h"
 
 namespace muster {
 namespace {
-
-std::string_view GroupOf(std::string_view api_version) {
-  return Has(api_version, "/") ? Cut(api_version, '/').first : "";
-}
 
 std::string RootOf(std::string_view api_version) {
   const auto [group, version] = Cut(api_version, '/');

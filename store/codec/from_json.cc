@@ -11,6 +11,7 @@
 #include "store/base/time.h"
 #include "store/codec/json_dom.h"
 #include "store/codec/json_text.h"
+#include "store/codec/newer_fields.h"
 #include "store/codec/wire.h"
 #include "store/value/quantity.h"
 
@@ -75,7 +76,8 @@ std::string_view Describe(Form form) {
 // After an error the encoder carries on and its output is dropped, so no call needs a check.
 class Encoder {
  public:
-  explicit Encoder(Decoded& decoded) : decoded_(decoded), out_(decoded.bytes) {}
+  Encoder(Decoded& decoded, bool keeps_unknown)
+      : decoded_(decoded), out_(decoded.bytes), keeps_unknown_(keeps_unknown) {}
 
   absl::Status Encode(const Type& type, element root) {
     if (!root.is_object()) return BadInput("a {} must be an object", type.name);
@@ -96,15 +98,18 @@ class Encoder {
         slots.present |= bit;
         slots.values[at->second] = member;
       } else if (!type.typed || (key != "kind" && key != "apiVersion")) {
-        type.open_field != 0 ? void(others.emplace_back(std::string(key), TreeOf(member)))
-                             : Complain("unknown", {&place, key});
+        type.open_field != 0 || keeps_unknown_
+            ? void(others.emplace_back(std::string(key), TreeOf(member)))
+            : Complain("unknown", {&place, key});
       } else if (place.parent == nullptr && !member.is_null()) {
         if (!member.is_string()) Refuse({&place, key}, "a string", member);
         (key == "kind" ? decoded_.kind : decoded_.api_version) = TreeOf(member).text();
       }
     }
     Members(type, slots, 0, place);
-    if (!others.empty()) Bytes(type.open_field, true, ToText(Json::Object(std::move(others))));
+    if (!others.empty())
+      Bytes(type.open_field != 0 ? type.open_field : kNewerFields, true,
+            ToText(Json::Object(std::move(others))));
     return true;
   }
 
@@ -306,17 +311,26 @@ class Encoder {
 
   Decoded& decoded_;
   Appender out_;
+  const bool keeps_unknown_;
   absl::Status status_;
   int depth_ = 0;
 };
 
+absl::StatusOr<Decoded> Decode(const Type& type, std::string_view text, bool keeps_unknown) {
+  ASSIGN_OR_RETURN(const element root, ParseDom(text));
+  Decoded decoded;
+  RETURN_IF_ERROR(Encoder(decoded, keeps_unknown).Encode(type, root));
+  return decoded;
+}
+
 }  // namespace
 
 absl::StatusOr<Decoded> FromJson(const Type& type, std::string_view text) {
-  ASSIGN_OR_RETURN(const element root, ParseDom(text));
-  Decoded decoded;
-  RETURN_IF_ERROR(Encoder(decoded).Encode(type, root));
-  return decoded;
+  return Decode(type, text, false);
+}
+
+absl::StatusOr<Decoded> FromNewerTree(const Type& type, const Json& tree) {
+  return Decode(type, ToText(tree), true);
 }
 
 absl::StatusOr<Decoded> FromTree(const Type& type, const Json& tree) {

@@ -10,6 +10,7 @@
 #include "store/base/text.h"
 #include "store/base/time.h"
 #include "store/codec/json_text.h"
+#include "store/codec/newer_fields.h"
 #include "store/codec/wire.h"
 
 namespace muster {
@@ -140,9 +141,14 @@ class Walker {
     // The wire has fields in the order of their numbers, and JSON in another.
     std::array<const char*, Type::kMaxMembers> starts;  // NOLINT(*-member-init): see `present`.
     uint64_t present = 0;
+    std::string_view newer;
     for (const WireField& field : WireFields(bytes)) {
       const int index = type.IndexOf(field.number);
-      if (index < 0 || (present >> index & 1) != 0) continue;
+      if (index < 0) [[unlikely]] {
+        if (field.number == kNewerFields) newer = field.bytes;
+        continue;
+      }
+      if ((present >> index & 1) != 0) continue;
       present |= uint64_t{1} << index;
       starts[index] = field.whole.data();
     }
@@ -151,6 +157,7 @@ class Walker {
       const bool is_present = (present >> index & 1) != 0;
       Member(type.fields[index], is_present ? std::string_view(starts[index], bytes.end()) : "");
     }
+    if (!newer.empty()) sink_.MembersOf(newer);
   }
 
   // `rest` starts at the field's first occurrence, and is empty if there is none.

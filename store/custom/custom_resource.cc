@@ -8,6 +8,7 @@
 #include "store/rules/conditions.h"
 #include "store/schema/proto/autoscaling_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/value/api_version.h"
 
 namespace muster {
 namespace {
@@ -95,7 +96,9 @@ Traits TraitsOf(const Version& version, const std::string& origin) {
   };
   traits.from_stored = [&schema, origin](std::string_view stored) {
     std::string bytes = WithField(stored, CustomObject::kOriginFieldNumber, "");
-    if (BytesAt(stored, {CustomObject::kOriginFieldNumber}) == origin) return bytes;
+    const std::string_view own = BytesAt(stored, {CustomObject::kOriginFieldNumber});
+    if (own == origin || FindField(own, CustomObject::Origin::kIsForeignFieldNumber).integer != 0)
+      return bytes;
     return EditContent(bytes, [&](Json& content) {
       std::vector<std::string> ignored;
       PruneUnknown(schema, true, content, ignored);
@@ -197,7 +200,7 @@ ResourcePtr Compile(const std::shared_ptr<const CustomResourceDefinition>& defin
   const auto& spec = definition->spec();
   const auto& names = definition->status().accepted_names();
   compiled->definition = definition;
-  compiled->api_version = Concat(spec.group(), "/", version.name());
+  compiled->api_version = Concat(spec.group(), spec.group().empty() ? "" : "/", version.name());
   compiled->type.name = names.kind();
   compiled->type.layout = &CompileLayout(version.schema().open_api_v3_schema(), compiled->layout);
   compiled->facts = FactsOf(*definition, version);
@@ -225,6 +228,7 @@ ResourcePtr Compile(const std::shared_ptr<const CustomResourceDefinition>& defin
   };
   resource.Complete();
   for (const auto& field : version.selectable_fields()) {
+    if (field.json_path().empty()) continue;
     resource.selectable.push_back(
         {std::string_view(field.json_path()).substr(1),
          [path = JsonPath::Parse(field.json_path()).value_or(JsonPath())](std::string_view object) {
@@ -234,6 +238,41 @@ ResourcePtr Compile(const std::shared_ptr<const CustomResourceDefinition>& defin
          }});
   }
   return resource.Share();
+}
+
+CustomObject::Origin OriginOf(const Object& object) {
+  return Parse<CustomObject::Origin>(BytesAt(object.bytes, {CustomObject::kOriginFieldNumber}));
+}
+
+// An established definition of one version, which has no schema.
+CustomResourceDefinition DefinitionOf(const internal::ForeignKind& kind) {
+  const auto [plural, group] = Cut(kind.metadata().name(), '.');
+  CustomResourceDefinition definition;
+  definition.mutable_metadata()->set_name(kind.metadata().name());
+  auto& names = *definition.mutable_status()->mutable_accepted_names();
+  names.set_plural(std::string(plural));
+  names.set_singular(Lower(kind.kind_name()));
+  names.set_kind(kind.kind_name());
+  names.set_list_kind(kind.kind_name() + "List");
+  *names.mutable_short_names() = kind.short_names();
+  auto& established = *definition.mutable_status()->add_conditions();
+  established.set_type("Established");
+  established.set_status("True");
+  auto& spec = *definition.mutable_spec();
+  spec.set_group(std::string(group));
+  spec.set_scope(kind.namespaced() ? "Namespaced" : "Cluster");
+  Version& version = *spec.add_versions();
+  version.set_name(std::string(VersionOf(kind.group_version())));
+  version.set_served(true);
+  version.mutable_schema()->mutable_open_api_v3_schema()->set_x_kubernetes_preserve_unknown_fields(
+      true);
+  return definition;
+}
+
+// A foreign definition was never validated, and must not lay claim to a built-in kind's bytes.
+bool IsInForce(const CustomResourceDefinition& definition) {
+  return IsTrue(definition.status().conditions(), "Established") &&
+         std::ranges::count(Catalog(), definition.metadata().name(), &Resource::storage_name) == 0;
 }
 
 }  // namespace
@@ -252,33 +291,30 @@ std::vector<ResourcePtr> ResourcesDefinedBy(const ObjectPtr& definition) {
 
   absl::erase_if(cache, [](const auto& entry) { return entry.second.definition.expired(); });
   const auto parsed = std::make_shared<const CustomResourceDefinition>(
-      Parse<CustomResourceDefinition>(definition->bytes));
+      definition->Is(kForeignKinds) ? DefinitionOf(Parse<internal::ForeignKind>(definition->bytes))
+                                    : Parse<CustomResourceDefinition>(definition->bytes));
   Entry& entry = cache[definition.get()] = {definition};
   for (const Version& version : parsed->spec().versions()) {
-    if (version.served() && IsTrue(parsed->status().conditions(), "Established"))
-      entry.resources.push_back(Compile(parsed, version));
+    if (version.served() && IsInForce(*parsed)) entry.resources.push_back(Compile(parsed, version));
   }
   return entry.resources;
 }
 
 ResourcePtr SchemalessResourceOf(const Object& object) {
+  const auto definition = std::make_shared<CustomResourceDefinition>(DefinitionOf(KindOf(object)));
+  definition->mutable_metadata()->set_generation(OriginOf(object).definition_generation());
+  return Compile(definition, definition->spec().versions(0));
+}
+
+internal::ForeignKind KindOf(const Object& object) {
   const Key key = Key::Parse(object.key);
-  const auto origin =
-      Parse<CustomObject::Origin>(BytesAt(object.bytes, {CustomObject::kOriginFieldNumber}));
-  const auto definition = std::make_shared<CustomResourceDefinition>();
-  definition->mutable_metadata()->set_name(std::string(key.resource));
-  definition->mutable_metadata()->set_generation(origin.definition_generation());
-  definition->mutable_status()->mutable_accepted_names()->set_plural(
-      std::string(Cut(key.resource, '.').first));
-  definition->mutable_status()->mutable_accepted_names()->set_kind(origin.kind());
-  auto& spec = *definition->mutable_spec();
-  spec.set_group(std::string(Cut(key.resource, '.').second));
-  spec.set_scope(key.namespace_name.empty() ? "Cluster" : "Namespaced");
-  Version& version = *spec.add_versions();
-  version.set_name(std::string(Cut(origin.api_version(), '/').second));
-  version.mutable_schema()->mutable_open_api_v3_schema()->set_x_kubernetes_preserve_unknown_fields(
-      true);
-  return Compile(definition, version);
+  const CustomObject::Origin origin = OriginOf(object);
+  internal::ForeignKind kind;
+  kind.mutable_metadata()->set_name(std::string(key.resource));
+  kind.set_group_version(origin.api_version());
+  kind.set_kind_name(origin.kind());
+  kind.set_namespaced(!key.namespace_name.empty());
+  return kind;
 }
 
 }  // namespace muster

@@ -10,7 +10,12 @@
 
 namespace muster {
 
+namespace internal {
+class ForeignKind;
+}
+
 inline constexpr std::string_view kDefinitions = "customresourcedefinitions.apiextensions.k8s.io";
+inline constexpr std::string_view kForeignKinds = "foreignkinds.muster";
 inline constexpr std::string_view kCleanupFinalizer = "customresourcecleanup.apiextensions.k8s.io";
 
 // What a definition says of one version, beyond what every Resource has.
@@ -31,11 +36,15 @@ struct CustomFacts {
   std::function<Json()> schema;  // As OpenAPI v3.
 };
 
-// The served versions of a definition; none until it is established. They are compiled once.
+// The served versions of a definition or a ForeignKind; none until a definition is established.
+// They are compiled once.
 std::vector<ResourcePtr> ResourcesDefinedBy(const ObjectPtr& definition);
 
 // A resource made from a stored custom object alone, with no schema. It serves to show the object
 // when its definition may be gone, and to edit its metadata.
 ResourcePtr SchemalessResourceOf(const Object& object);
+
+// What a stored custom object says of its kind.
+internal::ForeignKind KindOf(const Object& object);
 
 }  // namespace muster

@@ -104,6 +104,8 @@ std::vector<BuiltinRow> BuiltinRows() {
       {kAuthorization, "selfsubjectrulesreviews",
        Unstored<authorizationv1::SelfSubjectRulesReview>()},
       {kAuthorization, "subjectaccessreviews", Unstored<authorizationv1::SubjectAccessReview>()},
+      {kInternalVersion, "foreignkinds", Shared<KindRules<internal::ForeignKind>>(), kCluster},
+      {kInternalVersion, "gaps", Shared<KindRules<internal::Gap>>(), kCluster},
       {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
       {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
   };

@@ -4,6 +4,7 @@
 #include "store/base/text.h"
 #include "store/custom/custom_resource.h"
 #include "store/rules/builtin.h"
+#include "store/value/api_version.h"
 
 namespace muster {
 namespace {
@@ -32,17 +33,14 @@ SelectableField CompileSelectable(const Type& root, std::string_view entry) {
 }
 
 Resource Compile(const BuiltinRow& row) {
-  const auto [group, version] = Has(row.api_version, "/")
-                                    ? Cut(row.api_version, '/')
-                                    : std::pair(std::string_view(), row.api_version);
   const Type& type = TypeOf(*row.rules.prototype().GetDescriptor());
   const Traits& traits = row.rules.traits();
   Resource resource{
       .api_version = row.api_version,
-      .group = group,
-      .version = version,
+      .group = GroupOf(row.api_version),
+      .version = VersionOf(row.api_version),
       .plural = row.plural,
-      .storage_name = row.stored_as.empty() ? Concat(row.plural, group.empty() ? "" : ".", group)
+      .storage_name = row.stored_as.empty() ? StorageName(row.api_version, row.plural)
                                             : std::string(row.stored_as),
       .is_namespaced = row.scope == BuiltinRow::kNamespaced,
       .is_internal = row.api_version == kInternalVersion,
@@ -75,8 +73,18 @@ const std::vector<const Resource*>& BuiltinsCalled(std::string_view plural) {
   return at != kByPlural.end() ? at->second : kNone;
 }
 
+// A ForeignKind counts only while there is no definition of its name.
+const ObjectPtr& FindDefinition(const State& state, std::string_view name) {
+  const ObjectPtr& definition = state.Find(Key{kDefinitions, "", name}.ToString());
+  return definition != nullptr ? definition : state.Find(Key{kForeignKinds, "", name}.ToString());
+}
+
 std::vector<ObjectPtr> Definitions(const State& state) {
-  return state.List(Concat(kDefinitions, "/"));
+  std::vector<ObjectPtr> definitions = state.List(Concat(kDefinitions, "/"));
+  for (const ObjectPtr& kind : state.List(Concat(kForeignKinds, "/"))) {
+    if (FindDefinition(state, kind->name()) == kind) definitions.push_back(kind);
+  }
+  return definitions;
 }
 
 }  // namespace
@@ -137,8 +145,7 @@ ResourcePtr FindResource(const State& state, std::string_view api_version,
   for (const Resource* resource : BuiltinsCalled(plural)) {
     if (resource->api_version == api_version) return resource->Share();
   }
-  const ObjectPtr& definition = state.Find(
-      Key{kDefinitions, "", Concat(plural, ".", Cut(api_version, '/').first)}.ToString());
+  const ObjectPtr& definition = FindDefinition(state, StorageName(api_version, plural));
   if (definition == nullptr) return nullptr;
   for (const ResourcePtr& resource : ResourcesDefinedBy(definition)) {
     if (resource->api_version == api_version) return resource;
@@ -149,7 +156,7 @@ ResourcePtr FindResource(const State& state, std::string_view api_version,
 ResourcePtr FindKind(const State& state, std::string_view api_version, std::string_view kind) {
   if (const Resource* builtin = FindKind(api_version, kind)) return builtin->Share();
   for (const ObjectPtr& definition : Definitions(state)) {
-    if (Cut(definition->name(), '.').second != Cut(api_version, '/').first) continue;
+    if (Cut(definition->name(), '.').second != GroupOf(api_version)) continue;
     for (const ResourcePtr& resource : ResourcesDefinedBy(definition)) {
       if (resource->api_version == api_version && resource->type->name == kind) return resource;
     }

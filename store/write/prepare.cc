@@ -1,5 +1,6 @@
 #include "store/access/access.h"
 #include "store/base/text.h"
+#include "store/codec/newer_fields.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/admission/quota.h"
 #include "store/rules/metadata.h"
@@ -119,10 +120,12 @@ absl::StatusOr<Outcome> Preparation::Run() {
     return Create(request_.body);
   stored_ = context_.Get(request_.key());
   const auto& from_stored = rules_.traits().from_stored;
-  const ObjectPtr old =
+  ObjectPtr old =
       stored_ != nullptr && from_stored
           ? std::make_shared<Object>(stored_->key, from_stored(stored_->bytes), stored_->revision)
           : stored_;
+  if (old != nullptr && MayHaveNewerFields(old->bytes))
+    old = std::make_shared<Object>(old->key, Load(old->bytes).SerializeAsString(), old->revision);
   const bool may_create =
       request_.subresource == nullptr &&
       (request_.verb == Verb::kUpdate
@@ -335,6 +338,8 @@ Message& Preparation::Load(std::string_view bytes) {
   Message& message = *rules_.prototype().New(&arena_);
   Require(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
           "decoded objects parse");
+  // An imported object loses them when it is written, since no rule here can honour them.
+  if (MayHaveNewerFields(bytes)) message.DiscardUnknownFields();
   return message;
 }
 
