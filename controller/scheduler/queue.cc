@@ -66,7 +66,7 @@ const PodQueue::Line* PodQueue::LineAfter(Position position) const {
 }
 
 bool PodQueue::CaresFor(const Relief& relief) const {
-  return has_parked() && (!relief.node.empty() || relief.storage || relief.policy ||
+  return has_parked() && (!relief.node.empty() || relief.storage || relief.everything ||
                           (relief.neighbours && lines_minding_neighbours_ > 0));
 }
 

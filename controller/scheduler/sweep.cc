@@ -19,7 +19,7 @@ void Sweep::Note(const Relief& relief) {
   Changes& changes = pending_ ? *pending_ : pending_.emplace();
   changes.neighbours |= relief.neighbours;
   changes.storage |= relief.storage;
-  changes.everything |= relief.policy || changes.nodes.size() == kMaxNodesTracked;
+  changes.everything |= relief.everything || changes.nodes.size() == kMaxNodesTracked;
   if (!relief.node.empty() && !changes.everything) changes.nodes.insert(relief.node);
 }
 

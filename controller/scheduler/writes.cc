@@ -71,10 +71,13 @@ void AddPreparations(const Decision& decision, WallTime now, std::vector<Request
     for (const ClassifiedPod& victim : victims) {
       if (!IsLeaving(victim)) AddEviction(victim, pod, now, writes);
     }
-    // Less important pods that were promised the node must look again.
+    // Less important pods that were promised the node must look again, but only once: one that
+    // has come back fits beside this pod.
+    const bool is_news =
+        NominatedNodeOf(*pod.object) != node->name() || !std::ranges::all_of(victims, IsLeaving);
+    if (victims.empty() || !is_news) continue;
     for (const auto& [rival, rival_class] : node->nominees()) {
-      if (!victims.empty() && rival_class->priority < pod.pod_class->priority &&
-          renominated.insert(rival->key).second)
+      if (rival_class->priority < pod.pod_class->priority && renominated.insert(rival->key).second)
         AddNomination(*rival, "", "", now, writes);
     }
   }

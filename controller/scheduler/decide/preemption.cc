@@ -28,7 +28,10 @@ struct Suspect {
 void ChargeBudgets(const Groups& groups, std::vector<Suspect>& suspects) {
   absl::flat_hash_map<const Budget*, int32_t> spent;
   for (Suspect& suspect : suspects) {
-    groups.ForEachBudgetOf(*suspect.pod->pod_class->identity, [&](const Budget& budget) {
+    const Identity& identity = *suspect.pod->pod_class->identity;
+    // As in Kubernetes, even where a selector asks only for a label to be absent.
+    if (!identity.has_labels()) continue;
+    groups.ForEachBudgetOf(identity, [&](const Budget& budget) {
       if (!budget.disrupted.contains(suspect.pod->object->name()))
         suspect.breaks_budget |= ++spent[&budget] > budget.disruptions_allowed;
     });

@@ -27,7 +27,11 @@ Relief Fleet::Observe(const Event& event) {
   const std::string_view resource = Cut(event.object->key, '/').first;
   if (resource == kPods) return ObservePod(event);
   if (resource == kNodes) return ObserveNode(event);
-  if (resource == kNamespaces) return {.neighbours = neighbours_.ObserveNamespace(event)};
+  if (resource == kNamespaces) {
+    // A nominee's terms may be all that repels a pod, which then does not mind its neighbours.
+    const bool is_relabelled = neighbours_.ObserveNamespace(event);
+    return {.neighbours = is_relabelled, .everything = is_relabelled && !promised_.empty()};
+  }
   if (Groups::Reads(resource)) return {.neighbours = groups_.Observe(event)};
   if (Storage::Reads(resource) && storage_.Observe(event))
     return {.storage = true, .rewords = true};
@@ -46,7 +50,7 @@ Relief Fleet::ObserveSettings(const Event& event) {
   policy_ = ParsePolicy(text).value_or(Policy{.profiles = {}});
   ++policy_version_;
   eligibilities_ = {};
-  return {.policy = true, .rewords = true};
+  return {.everything = true, .rewords = true};
 }
 
 Relief Fleet::ObserveNode(const Event& event) {

@@ -21,12 +21,12 @@ inline constexpr int kSchedulerRules = 2;
 
 // What an event may have done for pods that fitted nowhere.
 struct Relief {
-  bool any() const { return !node.empty() || neighbours || storage || policy; }
+  bool any() const { return !node.empty() || neighbours || storage || everything; }
 
   std::string node;         // This one may take what it did not.
   bool neighbours = false;  // Pods, domains, selectors or gangs have changed.
   bool storage = false;
-  bool policy = false;
+  bool everything = false;
   bool rewords = false;  // It is rare enough to be worth saying anew why each pod waits.
 };
 

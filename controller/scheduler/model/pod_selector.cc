@@ -46,6 +46,10 @@ Identity::Identity(std::string_view pod)
   }
 }
 
+bool Identity::has_labels() const {
+  return FindField(metadata().bytes(), metav1::ObjectMeta::kLabelsFieldNumber).number != 0;
+}
+
 PodSelector::PodSelector(Parts parts)
     : parts_(std::move(parts)),
       key_(Concat(Spell(parts_.labels), Join(parts_.namespaces, ","), Spell(parts_.more_namespaces),

@@ -32,6 +32,7 @@ class Identity {
   MetadataView metadata() const { return MetadataView(pod_); }
   const std::string& namespace_name() const { return namespace_name_; }
   bool is_terminating() const { return is_terminating_; }
+  bool has_labels() const;
   const std::vector<Mark>& marks() const { return marks_; }
 
  private:
