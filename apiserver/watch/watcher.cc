@@ -134,20 +134,21 @@ absl::Status Watcher::CatchUpSlice() {
     RETURN_IF_ERROR(CheckRecent(log, position_, last_change, hub_.store().Now().uptime));
     absl::StatusOr<ObjectPtr> before = nullptr;
     int scanned = 0;
-    RETURN_IF_ERROR(log.Scan(position_, last_change, SecretValues::kShown, [&](Event& event) {
-      if (event.object->key.starts_with(selection_.prefix())) {
-        // Without selectors an object is in the selection all its life, whatever it was before.
-        before = selection_.has_selectors()        ? ObjectBefore(log, event)
-                 : event.type == EventType::kAdded ? nullptr
-                                                   : event.object;
-        if (!before.ok()) return false;
-        event.before = *before;
-        Frames frames(event);
-        Send(frames);
-      }
-      position_ = event.revision();
-      return ++scanned < kEventsPerSlice && buffer_.size() < kSliceBytes;
-    }));
+    RETURN_IF_ERROR(
+        ScanRecent(log, position_, last_change, SecretValues::kShown, [&](Event& event) {
+          if (event.object->key.starts_with(selection_.prefix())) {
+            // Without selectors an object is in the selection all its life, whatever it was before.
+            before = selection_.has_selectors()        ? ObjectBefore(log, event)
+                     : event.type == EventType::kAdded ? nullptr
+                                                       : event.object;
+            if (!before.ok()) return false;
+            event.before = *before;
+            Frames frames(event);
+            Send(frames);
+          }
+          position_ = event.revision();
+          return ++scanned < kEventsPerSlice && buffer_.size() < kSliceBytes;
+        }));
     RETURN_IF_ERROR(before.status());
   }
   if (position_ >= last_change) phase_ = Phase::kLive;

@@ -82,6 +82,8 @@ void Command::Scope(ScopeOptions& scope) {
   Text("-l,--selector", "SELECTOR", scope.selector, "Only objects with these labels");
 }
 
+void Command::Retains(RetentionChoice& retention) { AddRetentionFlags(app_, retention); }
+
 const std::string& Command::DataDir(const char* help) {
   Text("--data-dir", "DIR", line_.session.data_dir, help);
   return line_.session.data_dir;

@@ -16,6 +16,7 @@ class Option;
 
 namespace muster {
 
+struct RetentionChoice;
 struct ServeOptions;
 
 inline constexpr int kFailed = 1;
@@ -71,6 +72,7 @@ class Command {
   Flag Switch(const char* names, bool& value, const char* help);
   Flag When(const char* names, std::string& value, const char* help);  // Checked by ParseWhen.
   void Scope(ScopeOptions& scope);
+  void Retains(RetentionChoice& retention);  // --retention and --retention-size.
   // --data-dir, which may also come before the command.
   const std::string& DataDir(const char* help);
 

@@ -54,6 +54,21 @@ absl::StatusOr<Duration> ParseTtl(const std::string& text) {
   return *ttl;
 }
 
+absl::StatusOr<std::optional<Duration>> ParseRetentionAge(const std::string& text) {
+  const std::optional<Duration> age = ParseDuration(text);
+  if (!age || *age < kWatchWindow)
+    return BadInput("{} is not a time of at least 5m, such as 30d", Quoted(text));
+  return age;
+}
+
+// A forgotten unit must not erase the history.
+absl::StatusOr<std::optional<int64_t>> ParseRetentionSize(const std::string& text) {
+  const std::optional<Quantity> size = Quantity::Parse(text);
+  if (!size || *size < Quantity::Of("1Mi") || *size > Quantity::Of("1Ei"))
+    return BadInput("{} is not a size from 1Mi to 1Ei, such as 10Gi", Quoted(text));
+  return size->Units();
+}
+
 absl::StatusOr<Ipv4Range> ParseServiceRange(const std::string& text) {
   const std::optional<Ipv4Range> range = Ipv4Range::Parse(text);
   if (!range || range->size < 4)
@@ -127,6 +142,13 @@ void AddMinionFlags(CLI::App& command, ServeOptions& options) {
 
 }  // namespace
 
+void AddRetentionFlags(CLI::App& command, RetentionChoice& retention) {
+  AddParsed(command, "--retention", "TIME", retention.age, ParseRetentionAge,
+            "Drop history after this much running time; 30d until one is given");
+  AddParsed(command, "--retention-size", "Q", retention.bytes, ParseRetentionSize,
+            "Drop the oldest history beyond this size; 10Gi until one is given");
+}
+
 void AddServeFlags(CLI::App& command, ServeOptions& options) {
   command.add_option("--data-dir", options.data_dir, "Log, keys and kubeconfig; made if missing")
       ->type_name("DIR");
@@ -146,6 +168,7 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
           "--scheduler-config", set_policy,
           "A KubeSchedulerConfiguration, or `default`. It holds until another is given")
       ->type_name("FILE");
+  AddRetentionFlags(command, options.retention);
   command.add_flag("--allow-privileged", options.rules.allow_privileged,
                    "Admit privileged containers");
   AddParsed(command, "--advertise-address", "HOST", options.advertise_address, ParseHost,

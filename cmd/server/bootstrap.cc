@@ -22,8 +22,9 @@ T Named(std::string_view name) {
 
 }  // namespace
 
-absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
-                               const std::optional<std::string>& policy) {
+absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
+                                  const std::optional<std::string>& policy,
+                                  const RetentionChoice& retention) {
   auto settings = Named<internal::Settings>("cluster");
   const ObjectPtr stored =
       recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
@@ -31,6 +32,9 @@ absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_si
       Parse<internal::Settings>(stored != nullptr ? stored->bytes : std::string_view());
   settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);
   settings.set_scheduler_config(policy.value_or(last.scheduler_config()));
+  settings.set_retention_seconds(last.retention_seconds());
+  settings.set_retention_bytes(last.retention_bytes());
+  const Settled settled{settings.simulate(), retention.SettleIn(settings)};
   settings.set_scheduler_rules(kSchedulerRules);
   RETURN_IF_ERROR(Within("the logged policy cannot be honoured; give --scheduler-config",
                          ParsePolicy(settings.scheduler_config()).status()));
@@ -60,7 +64,7 @@ absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_si
   }
   if (core.untaken_events() > 0) RETURN_IF_ERROR(log.Append(core.TakeEvents()));
   recovered.state = core.state();
-  return settings.simulate();
+  return settled;
 }
 
 }  // namespace muster

@@ -3,14 +3,21 @@
 #include <optional>
 #include <string>
 
-#include "store/log/log.h"
+#include "store/log/retention.h"
 
 namespace muster {
 
+// What holds once the flags and the log's Settings are put together.
+struct Settled {
+  bool simulates = false;
+  Retention retention;
+};
+
 // Gives the cluster its settings, namespaces and priority classes, where it lacks them, and
-// advances `recovered` past that. Returns whether the cluster is simulated, which is fixed when
+// advances `recovered` past that. Whether the cluster is simulated is fixed when
 // it is made; fails if `asks_simulation` contradicts that. A canonical `policy` replaces the last.
-absl::StatusOr<bool> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
-                               const std::optional<std::string>& policy);
+absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
+                                  const std::optional<std::string>& policy,
+                                  const RetentionChoice& retention = {});
 
 }  // namespace muster

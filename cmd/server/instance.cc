@@ -85,8 +85,10 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     return IssueToken(*key, State(), account, {.bound = &secret});
   };
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
-  ASSIGN_OR_RETURN(const bool simulates,
-                   Bootstrap(*instance->log_, recovered, options.simulates, policy));
+  ASSIGN_OR_RETURN(const Settled cluster, Bootstrap(*instance->log_, recovered, options.simulates,
+                                                    policy, options.retention));
+  const bool simulates = cluster.simulates;
+  instance->retention_ = cluster.retention;
   ServeOptions settled = options;
   settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
   RETURN_IF_ERROR(instance->Assemble(
@@ -143,9 +145,9 @@ absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& op
     std::error_code unknown;  // Which reads as plenty.
     return std::filesystem::space(folder, unknown).available;
   };
-  store_ =
-      std::make_unique<Store>(*log_, std::move(recovered),
-                              Store::Options{options.rules, free_bytes}, std::move(controllers));
+  store_ = std::make_unique<Store>(
+      *log_, std::move(recovered),
+      Store::Options{options.rules, free_bytes, {.retention = retention_}}, std::move(controllers));
   ASSIGN_OR_RETURN(keeper_, MinionKeeper::Create(options.minions, *store_));
   api.extensions = MakeExtensions(*store_, *keeper_);
   api_ = std::make_unique<ApiServer>(*store_, std::move(api), threads);

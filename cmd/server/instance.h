@@ -40,6 +40,7 @@ class Instance {
   // Each part uses those above it.
   DataFolder folder_;
   std::unique_ptr<Log> log_;
+  std::optional<Retention> retention_;  // A command on a folder drops nothing.
   std::unique_ptr<Store> store_;
   std::unique_ptr<MinionKeeper> keeper_;
   std::optional<TlsContext> tls_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "controller/minion/keeper.h"
+#include "store/log/retention.h"
 #include "store/rules/context.h"
 
 namespace muster {
@@ -17,6 +18,7 @@ struct ServeOptions {
   std::vector<std::string> allowed_origins;
   std::vector<std::string> controllers;
   std::optional<std::string> scheduler_config;  // A path. Without one the log's policy stays.
+  RetentionChoice retention;
   MinionOptions minions;
   bool checks_minion_health = true;
   bool simulates = false;

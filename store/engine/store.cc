@@ -9,36 +9,27 @@
 namespace muster {
 namespace {
 
-using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
 // A controller's turn is short, so that clients' writes never wait long behind it.
 constexpr int kStepsPerTurn = 128;
 // Controllers pause when they are this far ahead of the disk.
 constexpr size_t kMaxUnsyncedEvents = 8192;
-constexpr Revision kShortestCheckpointTail = 20'000;
 // Room for the memtables to be flushed, and for deletions and compaction.
 constexpr uint64_t kReservedDiskBytes = uint64_t{192} << 20;
-
-// After a failed write or sync nobody knows what the disk holds, so nothing more may be promised.
-void StopUnlessOk(const absl::Status& status) {
-  if (status.ok()) return;
-  spdlog::critical("stopping, because the log cannot be written: {}", MessageOf(status));
-  std::_Exit(1);
-}
 
 }  // namespace
 
 Store::Store(Log& log, Log::Recovered recovered, Options options, Controllers controllers)
     : log_(log),
       options_(std::move(options)),
-      epoch_(Steady::now() - recovered.uptime),
+      uptime_offset_(recovered.uptime - ReadClock().uptime),
       core_(recovered.state, options_.rules, Random(), std::move(controllers), Now()),
-      checkpoint_(recovered.checkpoint),
       published_(std::move(recovered.state)) {
-  Maintain(published_);
+  CheckDisk();
   core_thread_ = std::thread(&Store::RunCore, this);
   log_thread_ = std::thread(&Store::RunLog, this);
+  upkeep_thread_ = std::thread(&Store::RunUpkeep, this, recovered.checkpoint);
 }
 
 Store::~Store() {
@@ -52,6 +43,7 @@ Store::~Store() {
   };
   stop(stops_core_, core_wakes_, core_thread_);
   stop(stops_log_, log_wakes_, log_thread_);
+  stop(stops_upkeep_, upkeep_wakes_, upkeep_thread_);
 }
 
 State Store::Snapshot() const {
@@ -59,13 +51,19 @@ State Store::Snapshot() const {
   return published_;
 }
 
+Moment Store::ReadClock() const {
+  if (options_.clock) return options_.clock();
+  return {WallNow(), std::chrono::floor<Uptime>(Steady::now().time_since_epoch())};
+}
+
 Moment Store::Now() const {
-  return {WallNow(), std::chrono::floor<Uptime>(Steady::now() - epoch_)};
+  const Moment reading = ReadClock();
+  return {reading.wall, reading.uptime + uptime_offset_};
 }
 
 PendingWrite Store::Prepare(Request request) const {
   thread_local Random random;
-  Prepared prepared = muster::Prepare(Snapshot(), request, options_.rules, WallNow(), random);
+  Prepared prepared = muster::Prepare(Snapshot(), request, options_.rules, Now().wall, random);
   return {std::move(request), std::move(prepared)};
 }
 
@@ -127,11 +125,13 @@ void Store::RunCore() {
       continue;
     }
     if (stops_core_ && inbox_.empty() && !has_output) return;
-    const bool may_step = !stops_core_ && core_.untaken_events() < kMaxUnsyncedEvents;
+    const bool may_step =
+        !stops_core_ && !has_failed_ && core_.untaken_events() < kMaxUnsyncedEvents;
     const Uptime next_step = may_step ? core_.NextStep() : Controller::kNever;
-    if (inbox_.empty() && next_step > Now().uptime) {
-      next_step == Controller::kNever ? core_wakes_.wait(lock)
-                                      : void(core_wakes_.wait_until(lock, epoch_ + next_step));
+    if (const Uptime now = Now().uptime; inbox_.empty() && next_step > now) {
+      next_step == Controller::kNever
+          ? core_wakes_.wait(lock)
+          : void(core_wakes_.wait_for(lock, std::min(next_step - now, options_.upkeep.period)));
       continue;
     }
     arrived.swap(inbox_);
@@ -145,7 +145,7 @@ void Store::RunCore() {
     }
     arrived.clear();
     if (may_step) core_.RunControllers(kStepsPerTurn);
-    if (!awaiting_quiet.empty() && core_.NextStep() > core_.now().uptime) {
+    if (!awaiting_quiet.empty() && (has_failed_ || core_.NextStep() > core_.now().uptime)) {
       std::ranges::move(std::exchange(awaiting_quiet, {}), std::back_inserter(committed));
     }
     lock.lock();
@@ -154,23 +154,16 @@ void Store::RunCore() {
 
 void Store::RunLog() {
   pthread_setname_np(pthread_self(), "log");
-  Steady::time_point next_maintenance = Steady::now() + 1s;
+  Steady::time_point next_disk_check = Steady::now() + options_.upkeep.period;
   std::unique_lock lock(mutex_);
-  while (log_wakes_.wait_until(lock, next_maintenance, [&] { return handover_ || stops_log_; }),
+  while (log_wakes_.wait_until(lock, next_disk_check, [&] { return handover_ || stops_log_; }),
          handover_ || !stops_log_) {
     std::optional<Handover> work = std::move(handover_);  // It stays set until the work is done.
     lock.unlock();
-    if (work) {
-      if (!work->batch->events.empty()) {
-        StopUnlessOk(log_.Append(work->batch->events));
-        Publish(work->batch);
-      }
-      for (Submission& submission : work->submissions)
-        submission.done(std::move(submission.writes));
-    }
-    if (Steady::now() >= next_maintenance) {
-      Maintain(Snapshot());
-      next_maintenance = Steady::now() + 1s;
+    if (work) Finish(*work);
+    if (Steady::now() >= next_disk_check) {
+      CheckDisk();
+      next_disk_check = Steady::now() + options_.upkeep.period;
     }
     const bool has_worked = std::exchange(work, std::nullopt).has_value();
     lock.lock();
@@ -178,6 +171,20 @@ void Store::RunLog() {
       handover_.reset();
       core_wakes_.notify_one();
     }
+  }
+}
+
+void Store::Finish(Handover& work) {
+  if (!work.batch->events.empty() && !has_failed_) {
+    StopUnlessOk(log_.Append(work.batch->events));
+    if (!has_failed_) Publish(work.batch);
+  }
+  for (Submission& submission : work.submissions) {
+    if (has_failed_) {
+      for (PendingWrite& write : submission.writes)
+        write.prepared.outcome = absl::UnavailableError("the log cannot be written");
+    }
+    submission.done(std::move(submission.writes));
   }
 }
 
@@ -192,21 +199,26 @@ void Store::Publish(const std::shared_ptr<const Batch>& batch) {
   });
 }
 
-void Store::Maintain(const State& state) {
-  if (options_.free_bytes) disk_is_full_ = options_.free_bytes() < kReservedDiskBytes;
-  StopUnlessOk(log_.DropSuperseded(Now().uptime));
+void Store::RunUpkeep(Revision checkpoint) {
+  pthread_setname_np(pthread_self(), "upkeep");
+  Upkeep upkeep(log_, checkpoint, options_.upkeep);
+  while (!has_failed_) {
+    StopUnlessOk(upkeep.RunRound(Snapshot(), Now().uptime));
+    std::unique_lock lock(mutex_);
+    if (upkeep_wakes_.wait_for(lock, options_.upkeep.period, [&] { return stops_upkeep_; })) return;
+  }
+}
 
-  if (checkpointing_.valid()) {
-    if (checkpointing_.wait_for(0s) != std::future_status::ready) return;
-    StopUnlessOk(checkpointing_.get());
-  }
-  // Once the tail outgrows the state, so that a start costs no more than twice the state's size.
-  if (state.revision() - checkpoint_ >
-      std::max(kShortestCheckpointTail, static_cast<Revision>(state.size()))) {
-    checkpoint_ = state.revision();
-    checkpointing_ =
-        std::async(std::launch::async, [this, state] { return log_.WriteCheckpoint(state); });
-  }
+void Store::CheckDisk() {
+  if (options_.free_bytes) disk_is_full_ = options_.free_bytes() < kReservedDiskBytes;
+}
+
+// After a failed write or sync nobody knows what the disk holds, so nothing more may be promised.
+void Store::StopUnlessOk(const absl::Status& status) {
+  if (status.ok() || has_failed_.exchange(true)) return;
+  if (options_.on_failure) return options_.on_failure(status);
+  spdlog::critical("stopping, because the log cannot be written: {}", MessageOf(status));
+  std::_Exit(1);
 }
 
 }  // namespace muster

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "store/engine/core.h"
+#include "store/engine/upkeep.h"
 #include "store/log/log.h"
 
 namespace muster {
@@ -38,6 +39,14 @@ class Store {
     RuleOptions rules;
     // How many bytes are free on the log's disk. Without it, the disk never counts as full.
     std::function<uint64_t()> free_bytes;
+    UpkeepOptions upkeep;
+    // Stands in for the system's clocks, on any thread. Its uptime may start anywhere, since only
+    // how far it advances counts, and must never fall. It is read at least once an `upkeep.period`.
+    std::function<Moment()> clock;
+    // Is called once, on one of the store's threads, in place of ending the process. From then on
+    // nothing is published, every write fails, whether or not it reached the disk, and the store
+    // can be destroyed.
+    std::function<void(const absl::Status&)> on_failure;
   };
 
   // `log` must outlive this object.
@@ -88,25 +97,28 @@ class Store {
   void RunCore();
   void RunLog();
   void Publish(const std::shared_ptr<const Batch>& batch);
-  void Maintain(const State& state);
+  void Finish(Handover& work);
+  void RunUpkeep(Revision checkpoint);
+  void CheckDisk();
+  void StopUnlessOk(const absl::Status& status);
+  Moment ReadClock() const;
 
   Log& log_;
   const Options options_;
-  const std::chrono::steady_clock::time_point epoch_;  // When the uptime would have been zero.
-  Core core_;                                          // The core thread's.
+  const Duration uptime_offset_;  // From the clock's.
+  Core core_;                     // The core thread's.
   std::atomic<bool> disk_is_full_ = false;
+  std::atomic<bool> has_failed_ = false;
 
-  // The log thread's.
-  Revision checkpoint_;
-  std::future<absl::Status> checkpointing_;
-
-  std::mutex mutex_;  // Guards the four members after the condition variables.
+  std::mutex mutex_;  // Guards the five members after the condition variables.
   std::condition_variable core_wakes_;
   std::condition_variable log_wakes_;
+  std::condition_variable upkeep_wakes_;
   std::vector<Submission> inbox_;
   std::optional<Handover> handover_;  // Set from when the core hands over until the log is done.
   bool stops_core_ = false;
   bool stops_log_ = false;
+  bool stops_upkeep_ = false;
 
   mutable std::mutex published_mutex_;  // Guards the next two.
   State published_;
@@ -114,6 +126,7 @@ class Store {
 
   std::thread core_thread_;
   std::thread log_thread_;
+  std::thread upkeep_thread_;
 };
 
 }  // namespace muster

@@ -1,24 +1,19 @@
-// Checkpoints, which list the revisions that are live at their own.
+// Checkpoints, which list the revisions that are live at their own. For a Lease that is its last
+// change other than a renewal, so all that they list lasts.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "store/log/database.h"
 
 namespace muster {
 
-absl::Status PutCheckpoint(Database& database, const State& state);
-
-// Returns the revision of the newest checkpoint up to `last`, or 0.
-absl::StatusOr<Revision> CheckpointUpTo(const Database& database, Revision last);
-
-struct LiveRevision {
-  Revision revision = 0;
-  bool may_be_dropped = false;  // As a Lease's renewal is. Any other that is missing is damage.
-};
+absl::Status PutCheckpoint(Database& database, Revision revision,
+                           std::span<const ObjectPtr> objects);
 
 // Returns what `checkpoint` lists of the wanted kinds, in no order. For 0, that is nothing.
-absl::StatusOr<std::vector<LiveRevision>> ReadCheckpoint(const Database& database,
-                                                         Revision checkpoint, KindFilter wanted);
+absl::StatusOr<std::vector<Revision>> ReadCheckpoint(const Database& database, Revision checkpoint,
+                                                     KindFilter wanted);
 
 }  // namespace muster

@@ -2,13 +2,13 @@
 // That lets slices of the log be read side by side, and most records be passed over uncopied.
 #include "store/log/fold.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <span>
 
 #include "store/base/parallel.h"
-#include "store/base/string_map.h"
 #include "store/log/checkpoint.h"
 #include "store/log/record.h"
 #include "store/state/index.h"
@@ -25,9 +25,9 @@ ObjectPtr CopyObject(const RecordView& record, Revision revision) {
 
 // What a run of events did to the wanted kinds.
 struct Span {
-  Objects written;                       // And still live at its end. Others are nullptr.
-  std::vector<LiveRevision> superseded;  // From before its start.
-  StringMap<Revision> lease_changes;  // The last of each, since dropped renewals break the chain.
+  // Those that are still live at its end, in order.
+  Objects written;
+  std::vector<Revision> superseded;  // From before its start.
 };
 
 class Fold {
@@ -38,7 +38,8 @@ class Fold {
   // What has not changed since the revision need not be read.
   void Share(const State& present) {
     for (const std::string& resource : present.Kinds()) {
-      if (!wanted_(resource) || resource == kSecrets) continue;  // The state has their values.
+      // The state has the values of the one, and the renewals of the other.
+      if (!wanted_(resource) || IsOneOf(resource, {kSecrets, kLeases})) continue;
       present.Scan(resource + "/", {}, [&](const ObjectPtr& object) {
         if (object->revision <= revision_) objects_.push_back(object);
         return true;
@@ -54,8 +55,8 @@ class Fold {
   absl::StatusOr<Span> ReadSpan(Revision after, Revision last, const Revisions* known) const;
   absl::StatusOr<std::vector<Span>> ReadSpans(Revision after, Revision last,
                                               const Revisions* known) const;
-  absl::StatusOr<Objects> FetchSorted(std::span<const LiveRevision> revisions) const;
-  absl::Status Fetch(std::vector<LiveRevision> revisions);
+  absl::StatusOr<Objects> FetchSorted(std::span<const Revision> revisions) const;
+  absl::Status Fetch(std::vector<Revision> revisions);
 
   const Database& database_;
   const Revision revision_;
@@ -65,22 +66,26 @@ class Fold {
 
 absl::StatusOr<Span> Fold::ReadSpan(Revision after, Revision last, const Revisions* known) const {
   Span span;
-  if (known != nullptr) span.written.resize(last - after);
+  std::vector<Revision> written;  // Beside `span.written`, where a superseded one becomes nullptr.
   const auto visit = [&](Revision revision, std::string_view bytes) -> absl::StatusOr<bool> {
     ASSIGN_OR_RETURN(const RecordView record, ViewRecord(revision, bytes));
-    const std::string_view resource = Cut(record.key, '/').first;
-    if (!wanted_(resource)) return true;
-    const bool is_lease = resource == kLeases;
-    const Revision previous = record.previous_revision;
-    if (previous != 0 && previous <= after) span.superseded.push_back({previous, is_lease});
+    if (!wanted_(Cut(record.key, '/').first)) return true;
+    const Revision lasting = record.links.lasting_revision;
+    const Revision previous = lasting != 0 ? lasting : record.previous_revision;
+    if (previous != 0 && previous <= after) span.superseded.push_back(previous);
     if (known == nullptr) return true;
-    if (previous > after) span.written.at(previous - after - 1) = nullptr;
-    if (is_lease) span.lease_changes[record.key] = revision;
-    if (record.type != EventType::kDeleted && !known->contains(revision))
-      span.written[revision - after - 1] = CopyObject(record, revision);
+    if (previous > after) {
+      const auto at = std::ranges::lower_bound(written, previous);
+      if (at != written.end() && *at == previous) span.written[at - written.begin()] = nullptr;
+    }
+    if (record.type != EventType::kDeleted && !known->contains(revision)) {
+      written.push_back(revision);
+      span.written.push_back(CopyObject(record, revision));
+    }
     return true;
   };
-  RETURN_IF_ERROR(database_.ScanRecords(after, last, Database::Caching::kOff, visit));
+  RETURN_IF_ERROR(database_.ScanFamily(Database::kEvents, after, last, visit));
+  std::erase(span.written, nullptr);
   return span;
 }
 
@@ -97,36 +102,32 @@ absl::StatusOr<std::vector<Span>> Fold::ReadSpans(Revision after, Revision last,
   return spans;
 }
 
-absl::StatusOr<Objects> Fold::FetchSorted(std::span<const LiveRevision> revisions) const {
+absl::StatusOr<Objects> Fold::FetchSorted(std::span<const Revision> revisions) const {
   // A seek unpacks a block, which costs as much as many steps within one.
   constexpr Revision kNear = 48;
+  const Revision floor = database_.floor();
+  const Database::Iterator base = database_.Iterate(Database::kBase, Database::Caching::kOff);
   const Database::Iterator events = database_.Iterate(Database::kEvents, Database::Caching::kOff);
   Objects objects;
   objects.reserve(revisions.size());
-  Revision at = -kNear;
-  for (const auto [revision, may_be_dropped] : revisions) {
-    std::optional<std::string> renewal;
-    if (may_be_dropped) {
-      ASSIGN_OR_RETURN(renewal, database_.Get(Database::kRenewals, revision));
-    }
-    if (!renewal) {
-      if (revision - at > kNear) events->Seek(RevisionKey(revision).view());
-      while ((at = RevisionKey::At(*events)) < revision) events->Next();
-      if (at != revision) {
-        RETURN_IF_ERROR(FromRocks(events->status()));
-        if (may_be_dropped) continue;
-        return MissingRevision(revision);
-      }
+  for (const Revision revision : revisions) {
+    rocksdb::Iterator& position = revision <= floor ? *base : *events;
+    if (!position.Valid() || revision - RevisionKey::At(position) > kNear)
+      position.Seek(RevisionKey(revision).view());
+    while (RevisionKey::At(position) < revision) position.Next();
+    if (RevisionKey::At(position) != revision) {
+      RETURN_IF_ERROR(FromRocks(position.status()));
+      return MissingRevision(revision);
     }
     ASSIGN_OR_RETURN(const RecordView record,
-                     ViewRecord(revision, renewal ? *renewal : events->value().ToStringView()));
+                     ViewRecord(revision, position.value().ToStringView()));
     objects.push_back(CopyObject(record, revision));
   }
   return objects;
 }
 
-absl::Status Fold::Fetch(std::vector<LiveRevision> revisions) {
-  std::ranges::stable_sort(revisions, {}, &LiveRevision::revision);  // It merges sorted runs fast.
+absl::Status Fold::Fetch(std::vector<Revision> revisions) {
+  std::ranges::stable_sort(revisions);  // It merges sorted runs fast.
   for (absl::StatusOr<Objects>&part : InSlices(revisions.size(), [&](size_t first, size_t count) {
          return FetchSorted(std::span(revisions).subspan(first, count));
        })) {
@@ -140,28 +141,15 @@ absl::StatusOr<Objects> Fold::Forwards(Revision checkpoint) && {
   Revisions settled(objects_.size());  // Shared, or superseded.
   for (const ObjectPtr& object : objects_) settled.insert(object->revision);
   ASSIGN_OR_RETURN(std::vector<Span> spans, ReadSpans(checkpoint, revision_, &settled));
-  StringMap<Revision> lease_changes;
-  for (const Span& span : spans) {
-    for (const LiveRevision& each : span.superseded) settled.insert(each.revision);
-    for (const auto& [key, revision] : span.lease_changes) lease_changes[key] = revision;
-  }
+  for (const Span& span : spans) settled.insert(span.superseded.begin(), span.superseded.end());
 
-  ASSIGN_OR_RETURN(std::vector<LiveRevision> live, ReadCheckpoint(database_, checkpoint, wanted_));
-  std::erase_if(live, [&](const LiveRevision& each) { return settled.contains(each.revision); });
+  ASSIGN_OR_RETURN(std::vector<Revision> live, ReadCheckpoint(database_, checkpoint, wanted_));
+  std::erase_if(live, [&](Revision each) { return settled.contains(each); });
   RETURN_IF_ERROR(Fetch(std::move(live)));
-  Revision revision = checkpoint;
   for (Span& span : spans) {
     for (ObjectPtr& object : span.written) {
-      ++revision;
-      if (object != nullptr && !settled.contains(revision)) objects_.push_back(std::move(object));
+      if (!settled.contains(object->revision)) objects_.push_back(std::move(object));
     }
-  }
-  if (!lease_changes.empty()) {
-    std::erase_if(objects_, [&](const ObjectPtr& object) {
-      const auto change =
-          object->Is(kLeases) ? lease_changes.find(object->key) : lease_changes.end();
-      return change != lease_changes.end() && change->second > object->revision;
-    });
   }
   return std::move(objects_);
 }
@@ -169,14 +157,14 @@ absl::StatusOr<Objects> Fold::Forwards(Revision checkpoint) && {
 absl::StatusOr<Objects> Fold::Backwards(const State& present) && {
   ASSIGN_OR_RETURN(const std::vector<Span> spans,
                    ReadSpans(revision_, present.revision(), nullptr));
-  std::vector<LiveRevision> live;
+  std::vector<Revision> live;
   for (const Span& span : spans)
     live.insert(live.end(), span.superseded.begin(), span.superseded.end());
   if (wanted_(kSecrets)) {
     for (const ObjectPtr& secret : present.List(Concat(kSecrets, "/")))
-      live.push_back({secret->revision});
+      live.push_back(secret->revision);
   }
-  std::erase_if(live, [&](const LiveRevision& each) { return each.revision > revision_; });
+  std::erase_if(live, [&](Revision each) { return each > revision_; });
   RETURN_IF_ERROR(Fetch(std::move(live)));
   return std::move(objects_);
 }
@@ -185,12 +173,33 @@ absl::StatusOr<Objects> Fold::Backwards(const State& present) && {
 
 absl::StatusOr<Objects> FoldObjects(const Database& database, Revision revision, KindFilter wanted,
                                     const State& present) {
-  ASSIGN_OR_RETURN(const Revision checkpoint, CheckpointUpTo(database, revision));
+  ASSIGN_OR_RETURN(Revision checkpoint, database.LastUpTo(Database::kCheckpoints, revision));
+  checkpoint = std::max(checkpoint, std::min(database.floor(), revision));
   Fold fold(database, revision, wanted);
   const Revision ahead = present.revision() - revision;
   if (ahead >= 0) fold.Share(present);
-  return ahead >= 0 && ahead <= revision - checkpoint ? std::move(fold).Backwards(present)
-                                                      : std::move(fold).Forwards(checkpoint);
+  // The present does not tell which change of a Lease is the lasting one.
+  const bool is_nearer = ahead >= 0 && ahead <= revision - checkpoint;
+  return is_nearer && !wanted(kLeases) ? std::move(fold).Backwards(present)
+                                       : std::move(fold).Forwards(checkpoint);
+}
+
+absl::Status ApplyRenewals(const Database& database, Revision revision, Objects& objects) {
+  absl::flat_hash_map<Revision, ObjectPtr*> unrenewed;
+  for (ObjectPtr& object : objects) {
+    if (object->Is(kLeases)) unrenewed[object->revision] = &object;
+  }
+  if (unrenewed.empty()) return absl::OkStatus();
+  const Database::Iterator position = database.Iterate(Database::kRenewals);
+  for (position->SeekForPrev(RevisionKey(revision).view()); position->Valid() && !unrenewed.empty();
+       position->Prev()) {
+    const Revision renewal = RevisionKey::At(*position);
+    ASSIGN_OR_RETURN(const RecordView record,
+                     ViewRecord(renewal, position->value().ToStringView()));
+    if (auto lease = unrenewed.extract(record.links.lasting_revision))
+      *lease.mapped() = CopyObject(record, renewal);
+  }
+  return FromRocks(position->status());
 }
 
 }  // namespace muster

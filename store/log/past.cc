@@ -16,10 +16,24 @@ absl::Status TooOld(Revision revision) {
 
 absl::Status CheckRecent(const Log& log, Revision revision, Revision newest, Uptime now) {
   if (revision >= newest) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::optional<Event> next, log.Next(revision));
-  const bool is_recent =
-      next && next->revision() == revision + 1 && next->time.uptime + kWatchWindow >= now;
+  ASSIGN_OR_RETURN(const std::optional<Event> next, log.Read(revision + 1));
+  const bool is_recent = next && revision >= log.floor() && next->time.uptime + kWatchWindow >= now;
   return is_recent ? absl::OkStatus() : TooOld(revision);
+}
+
+absl::Status ScanRecent(const Log& log, Revision after, Revision last, SecretValues values,
+                        absl::FunctionRef<bool(Event&)> visit) {
+  // A stalled reader may outlast the margin, and must then not pass over what was dropped.
+  Revision reached = after;
+  bool has_gap = false;
+  bool goes_on = true;
+  const absl::Status status = log.Scan(after, last, values, [&](Event& event) {
+    has_gap = event.revision() != ++reached;
+    goes_on = !has_gap && visit(event);
+    return goes_on;
+  });
+  if (status.ok() && goes_on && reached < last) has_gap = true;
+  return has_gap || absl::IsOutOfRange(status) ? TooOld(after) : status;
 }
 
 absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event) {
@@ -35,7 +49,7 @@ absl::StatusOr<State> Rewind(const Log& log, State state, std::string_view prefi
   StringSet rewound;
   absl::StatusOr<ObjectPtr> before = nullptr;
   RETURN_IF_ERROR(
-      log.Scan(revision, state.revision(), SecretValues::kHidden, [&](const Event& event) {
+      ScanRecent(log, revision, state.revision(), SecretValues::kHidden, [&](const Event& event) {
         const std::string& key = event.object->key;
         if (!key.starts_with(prefix) || !rewound.insert(key).second) return true;
         before = ObjectBefore(log, event);
@@ -52,7 +66,9 @@ absl::StatusOr<Revision> RevisionAt(const Log& log, const When& when, WallTime n
   if (const auto* revision = std::get_if<Revision>(&when)) return *revision;
   const auto* age = std::get_if<Duration>(&when);
   const WallTime time = age != nullptr ? now - *age : std::get<WallTime>(when);
-  Revision low = 0;
+  ASSIGN_OR_RETURN(const WallTime oldest, log.OldestTime());
+  Revision low = log.floor();
+  if (low > 0 && time < oldest) return 0;
   Revision high = newest;
   while (low < high) {
     const Revision middle = low + (high - low) / 2;
@@ -68,22 +84,33 @@ absl::StatusOr<Revision> RevisionAt(const Log& log, const When& when, WallTime n
 
 absl::Status ScanChanges(const Log& log, const State& present, std::string_view key, Revision last,
                          absl::FunctionRef<bool(Event&)> visit) {
+  const Revision floor = log.floor();
+  RETURN_IF_ERROR(log.CheckKept(last));
   // The chain leads only backwards, so it is entered at the end of the life that may span `last`.
   ASSIGN_OR_RETURN(Revision next, log.DeletionFrom(key, last));
   if (next == 0 || next > present.revision()) {
     const ObjectPtr& alive = present.Find(key);
     next = alive != nullptr ? alive->revision : 0;
   }
+  Revision lasting = 0;
   for (Revision unvisited = last;;) {
     if (next == 0) {
       ASSIGN_OR_RETURN(next, log.DeletionUpTo(key, unvisited));
-      if (next == 0) return absl::OkStatus();
+      if (next == 0) return log.CheckKept(floor);
     }
-    ASSIGN_OR_RETURN(std::optional<Event> event, log.Read(next));
-    if (!event && Key::Parse(key).resource != kLeases) return MissingRevision(next);
-    unvisited = std::min(last, next - 1);
-    next = event ? event->previous_revision : 0;
-    if (event && event->revision() <= last && !visit(*event)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(std::optional<Log::Change> change, log.ReadChange(next));
+    if (!change && lasting != 0) {
+      next = std::exchange(lasting, 0);
+      continue;
+    }
+    RETURN_IF_ERROR(log.CheckKept(floor));
+    if (!change && Key::Parse(key).resource != kLeases) return MissingRevision(next);
+    const Revision revision = next;
+    unvisited = std::min(last, revision - 1);
+    next = change ? change->event.previous_revision : 0;
+    lasting = change ? change->lasting_revision : 0;
+    if (change && revision <= last && !visit(change->event)) return absl::OkStatus();
+    if (revision <= floor) return absl::OkStatus();
   }
 }
 

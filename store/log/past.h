@@ -10,6 +10,10 @@ namespace muster {
 // `newest` is the last durable revision.
 absl::Status CheckRecent(const Log& log, Revision revision, Revision newest, Uptime now);
 
+// As Log::Scan, but fails with that 410 if any of the events is no longer kept.
+absl::Status ScanRecent(const Log& log, Revision after, Revision last, SecretValues values,
+                        absl::FunctionRef<bool(Event&)> visit);
+
 // Returns the object that `event` replaced, or nullptr. The event must be recent.
 absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event);
 
@@ -17,14 +21,15 @@ absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event);
 absl::StatusOr<State> Rewind(const Log& log, State state, std::string_view prefix,
                              Revision revision);
 
-// Returns the last revision up to `newest` that was made no later than `when`, or 0. If `when` is
-// a revision, it is returned as it is.
+// Returns the last revision up to `newest` that was made no later than `when`, or 0 if that is
+// before all that is kept. If `when` is a revision, it is returned as it is.
 absl::StatusOr<Revision> RevisionAt(const Log& log, const When& when, WallTime now,
                                     Revision newest);
 
 // Visits the changes of `key` up to `last`, newest first and through all its lives, until `visit`
 // returns false. `present` is a durable state, no older than `last`. Secrets lack their values, and
-// a life of a Lease is cut short at its first dropped renewal.
+// a Lease its dropped renewals. A life that began by the floor starts with its version at the
+// floor. Fails with OutOfRange if `last` is below the floor, or if the floor rises meanwhile.
 absl::Status ScanChanges(const Log& log, const State& present, std::string_view key, Revision last,
                          absl::FunctionRef<bool(Event&)> visit);
 

@@ -1,10 +1,8 @@
 #include "store/log/record.h"
 
-#include "store/codec/protobuf.h"
-#include "store/schema/proto/core_v1.pb.h"
+#include "store/log/redaction.h"
 #include "store/schema/proto/log.pb.h"
 #include "store/state/index.h"
-#include "store/value/entries.h"
 
 namespace muster {
 namespace {
@@ -12,21 +10,13 @@ namespace {
 static_assert(static_cast<int>(EventType::kAdded) == disk::Record::ADDED &&
               static_cast<int>(EventType::kDeleted) == disk::Record::DELETED);
 
-std::string WithoutValues(std::string_view secret_bytes) {
-  auto secret = Parse<corev1::Secret>(secret_bytes);
-  for (auto& entry : *secret.mutable_data()) entry.clear_value();
-  EraseKey(secret.mutable_metadata()->mutable_annotations(),
-           "kubectl.kubernetes.io/last-applied-configuration");
-  return secret.SerializeAsString();
-}
-
 absl::Status Unreadable(Revision revision) {
   return absl::DataLossError(fmt::format("the record of revision {} is unreadable", revision));
 }
 
 }  // namespace
 
-void EncodeRecord(const Event& event, std::string& out) {
+void EncodeRecord(const Event& event, RecordLinks links, std::string& out) {
   thread_local disk::Record record;  // Reused, so that its strings keep their memory.
   const bool is_secret = event.object->Is(kSecrets);
   record.set_type(static_cast<disk::Record::Type>(event.type));
@@ -39,8 +29,10 @@ void EncodeRecord(const Event& event, std::string& out) {
   record.set_actor_is_inferred(event.actor.is_inferred);
   record.set_cause_revision(event.cause);
   record.set_continues(event.continues);
+  record.set_skipped(links.skipped);
+  record.set_lasting_revision(links.lasting_revision);
   record.set_redacted(is_secret);
-  is_secret ? record.set_object(WithoutValues(event.object->bytes))
+  is_secret ? record.set_object(RedactSecret(event.object->bytes))
             : record.set_object(event.object->bytes);
   record.SerializeToString(&out);
 }
@@ -76,6 +68,12 @@ absl::StatusOr<RecordView> ViewRecord(Revision revision, std::string_view record
         break;
       case disk::Record::kPreviousRevisionFieldNumber:
         view.previous_revision = static_cast<Revision>(field.integer);
+        break;
+      case disk::Record::kSkippedFieldNumber:
+        view.links.skipped = static_cast<Revision>(field.integer);
+        break;
+      case disk::Record::kLastingRevisionFieldNumber:
+        view.links.lasting_revision = static_cast<Revision>(field.integer);
         break;
       case disk::Record::kObjectFieldNumber:
         view.object = field.bytes;

@@ -9,8 +9,14 @@
 
 namespace muster {
 
+// What leads past the renewals, which do not last. log.proto explains the fields.
+struct RecordLinks {
+  Revision skipped = 0;
+  Revision lasting_revision = 0;
+};
+
 // Replaces `out` with a disk::Record. A Secret's values are left out of it.
-void EncodeRecord(const Event& event, std::string& out);
+void EncodeRecord(const Event& event, RecordLinks links, std::string& out);
 
 absl::StatusOr<Event> DecodeRecord(Revision revision, std::string_view record);
 
@@ -19,6 +25,7 @@ struct RecordView {
   EventType type{};
   std::string_view key;
   Revision previous_revision = 0;
+  RecordLinks links;
   std::string_view object;
 };
 

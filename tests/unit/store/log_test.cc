@@ -32,7 +32,7 @@ class LogTest : public testing::Test {
         {"configmaps", "kind: ConfigMap", "{{data: {{k: '{}'}}}}"},
         {"secrets", "kind: Secret", "{{stringData: {{k: '{}'}}}}"},
         {"leases.coordination.k8s.io", "kind: Lease, apiVersion: coordination.k8s.io/v1",
-         "{{spec: {{holderIdentity: '{}'}}}}"},
+         "{{metadata: {{labels: {{k: '{}'}}}}}}"},
     });
     const auto [resource, kind, patch] = kKinds.at(random.Below(kKinds.size()));
     const std::string name = fmt::format("o{}", random.Below(4));
@@ -111,8 +111,8 @@ TEST_F(LogTest, ThePastOutlivesWhatWasDroppedAndHidesSecrets) {
         State::Of(log_->ObjectsAt(past.revision(), AnyKind, cluster_.state()).value(), 0);
     for (const ObjectPtr& object : read.List("")) ASSERT_NE(past.Find(object->key), nullptr);
     for (const ObjectPtr& object : past.List("")) {
-      if (object->Is("leases.coordination.k8s.io")) continue;
       ASSERT_NE(read.Find(object->key), nullptr);
+      if (object->Is("leases.coordination.k8s.io")) continue;
       ASSERT_EQ(read.Find(object->key)->bytes, log_->Read(object->revision).value()->object->bytes);
     }
   }
