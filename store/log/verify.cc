@@ -25,13 +25,13 @@ class Verifier {
     verified_.floor = lasting_ = floor;
     RETURN_IF_ERROR(ReadBase(floor));
     checkpoints_->Seek(RevisionKey(floor + 1).view());
-    RETURN_IF_ERROR(database_.ScanRecords(
-        floor, present_.revision(), Database::Caching::kOff,
-        [&](Revision revision, std::string_view record) -> absl::StatusOr<bool> {
-          RETURN_IF_ERROR(CompareCheckpointsUpTo(revision - 1));
-          RETURN_IF_ERROR(Apply(revision, record));
-          return true;
-        }));
+    const auto visit = [&](Revision revision, std::string_view record) -> absl::StatusOr<bool> {
+      RETURN_IF_ERROR(CompareCheckpointsUpTo(revision - 1));
+      RETURN_IF_ERROR(Apply(revision, record));
+      return true;
+    };
+    RETURN_IF_ERROR(
+        database_.ScanRecords(floor, present_.revision(), Database::Caching::kOff, visit));
     RETURN_IF_ERROR(CompareCheckpointsUpTo(present_.revision()));
     if (floor <= present_.revision()) RETURN_IF_ERROR(ComparePresent());
     return verified_;
