@@ -25,6 +25,11 @@ Flag& Flag::Needs(const Flag& other) {
   return *this;
 }
 
+Flag& Flag::Excludes(const Flag& other) {
+  option_.excludes(&other.option_);
+  return *this;
+}
+
 absl::StatusOr<int> Command::Execute(const std::function<void(Command&)>& declare, int argc,
                                      char** argv) {
   Line line;

@@ -35,6 +35,7 @@ class Flag {
 
   Flag& Required();
   Flag& Needs(const Flag& other);
+  Flag& Excludes(const Flag& other);
 
  private:
   CLI::Option& option_;

@@ -1,8 +1,8 @@
 #include "cmd/server/extensions.h"
 
+#include "cmd/server/replay_reply.h"
 #include "cmd/server/why_reply.h"
 #include "controller/nodes/nodes.h"
-#include "controller/replay/check.h"
 #include "controller/scheduler/model/fleet.h"
 #include "controller/scheduler/model/pod_fields.h"
 #include "store/codec/protobuf.h"
@@ -73,23 +73,6 @@ Json DescribeMinions(const Store& store, const MinionKeeper& keeper) {
   return Json::Object({{"minions", std::move(minions)}, {"sources", std::move(sources)}});
 }
 
-absl::StatusOr<Json> DescribeReplay(const Store& store) {
-  ASSIGN_OR_RETURN(const ReplayCheck check, CheckReplay(store.log(), store.Snapshot().revision()));
-  Json::Array examples;
-  for (const auto& each : check.first_mismatches) {
-    examples.push_back(Json::Object({{"revision", each.revision},
-                                     {"pod", each.pod},
-                                     {"logged", each.logged},
-                                     {"derived", each.derived}}));
-  }
-  return Json::Object({{"events", check.events},
-                       {"decisions", check.decisions},
-                       {"mismatches", check.mismatches},
-                       {"underOtherPolicy", check.under_other_policy},
-                       {"underOtherRules", check.under_other_rules},
-                       {"firstMismatches", std::move(examples)}});
-}
-
 Extension ChangeMinion(MinionKeeper& keeper,
                        absl::Status (MinionKeeper::*change)(std::string_view)) {
   return [&keeper, change](const HttpRequest& /*request*/, const Url& url) -> absl::StatusOr<Json> {
@@ -105,7 +88,9 @@ Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
   return {
       {"GET status", [&](const HttpRequest&, const Url&) { return DescribeStatus(store); }},
       {"GET why", [&](const HttpRequest&, const Url& url) { return DescribeWhy(store, url); }},
-      {"GET replay-check", [&](const HttpRequest&, const Url&) { return DescribeReplay(store); }},
+      {"GET replay-check", [&](const HttpRequest&, const Url&) { return DescribeCheck(store); }},
+      {"POST replay",
+       [&](const HttpRequest& request, const Url&) { return DescribeWhatIf(store, request.body); }},
       {"GET minions",
        [&](const HttpRequest&, const Url&) { return DescribeMinions(store, keeper); }},
       {"PUT minions", ChangeMinion(keeper, &MinionKeeper::Add)},

@@ -1,6 +1,7 @@
 #include "controller/replay/check.h"
 
 #include "controller/replay/settings.h"
+#include "controller/replay/stretch.h"
 #include "controller/scheduler/scheduler.h"
 #include "store/base/string_map.h"
 #include "store/state/index.h"
@@ -29,7 +30,7 @@ void Derive(const Event& binding, Fleet& fleet, Decider& decider, ReplayCheck& c
 
 }  // namespace
 
-absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, Revision last) {
+absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, const State& present) {
   const std::string settings_key = SchedulerSettings::Key();
   ReplayCheck check;
   Fleet fleet;
@@ -37,8 +38,7 @@ absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, Revision last) {
   SchedulerSettings settings = SchedulerSettings::Of(nullptr);
   StringMap<int64_t> decisions_by_policy;
   int64_t* under_policy = &decisions_by_policy[settings.policy];
-  RETURN_IF_ERROR(log.Scan(0, last, SecretValues::kHidden, [&](Event& event) {
-    ++check.events;
+  const auto observe = [&](const Event& event) {
     if (event.object->key == settings_key) {
       settings = SchedulerSettings::Of(event.object.get());
       under_policy = &decisions_by_policy[settings.policy];
@@ -48,8 +48,9 @@ absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, Revision last) {
       if (is_checked) Derive(event, fleet, decider, check);
     }
     fleet.Observe(event);
-    return true;
-  }));
+  };
+  ASSIGN_OR_RETURN(check.events,
+                   ScanStretch(log, present, log.floor(), present.revision(), observe));
   check.under_other_policy = check.decisions - *under_policy;
   return check;
 }

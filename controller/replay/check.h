@@ -23,8 +23,8 @@ struct ReplayCheck {
   std::vector<Mismatch> first_mismatches;
 };
 
-// Folds the log up to `last`, and derives each of the scheduler's bindings again from the state
-// before it. Bindings that others made are taken as given.
-absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, Revision last);
+// Folds what is kept of the log up to `present`, and derives each of the scheduler's bindings again
+// from the state before it. Bindings that others made are taken as given.
+absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, const State& present);
 
 }  // namespace muster

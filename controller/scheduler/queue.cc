@@ -42,7 +42,6 @@ void PodQueue::Park(std::string_view key, const std::string& line, Interests int
     at->second.pods.emplace(entry.order, &entry);
   }
   SetInterests(line, interests);
-  NeedReport(entry);
 }
 
 void PodQueue::SetInterests(std::string_view line, Interests interests) {

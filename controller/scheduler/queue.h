@@ -53,7 +53,6 @@ class PodQueue {
     return ready_.empty() ? nullptr : &ready_.begin()->second->pod;
   }
 
-  // Also notes that the pod needs a report.
   void Park(std::string_view key, const std::string& line, Interests interests);
   void SetInterests(std::string_view line, Interests interests);
   void WakeFirst(std::string_view line);
@@ -68,7 +67,7 @@ class PodQueue {
   void RenewAllReports();
   // Returns no line if the pod whose turn it was needs none any more.
   std::pair<ClassifiedPod, std::string> TakeReport();
-  void PostponeReport(std::string_view key) { NeedReport(entries_.find(key)->second); }
+  void RequestReport(std::string_view key) { NeedReport(entries_.find(key)->second); }
 
   bool has_parked() const { return !lines_.empty(); }
   size_t size() const { return entries_.size(); }

@@ -30,7 +30,7 @@ void Scheduler::Observe(const Event& event, const State& /*state*/) {
   if (relief.any()) last_report_.line.clear();
   if (queue_.CaresFor(relief)) sweep_.Note(relief);
   // The reasons follow, but after a delay that keeps a long backlog cheap.
-  if (relief.rewords && queue_.has_parked()) {
+  if (relief.rewords && !is_silent_ && queue_.has_parked()) {
     renews_reports_at_ =
         std::min<Uptime>(renews_reports_at_, event.time.uptime + 500ms + 1ms * std::ssize(queue_));
   }
@@ -88,14 +88,16 @@ void Scheduler::PlaceNext(Cluster& cluster) {
   if (std::vector<Request> writes = WritesFor(decision, pod, cluster.now().wall); !writes.empty()) {
     // The pod stays first in the queue, until it is seen to be bound or needs no more writes.
     const absl::Status status = cluster.WriteTogether(std::move(writes));
-    if (status.ok()) return RecordEvents(decision, recorder_, cluster);
-    if (MustPause(status, cluster)) return;
-    RecordFailure(pod, MessageOf(status), recorder_, cluster);
+    if (status.ok() && !is_silent_) RecordEvents(decision, recorder_, cluster);
+    if (status.ok() || MustPause(status, cluster)) return;
+    if (!is_silent_) RecordFailure(pod, MessageOf(status), recorder_, cluster);
     return queue_.Park(pod.object->key, pod.object->key, Interests::All());
   }
   const std::string line = LineFor(pod, decision);
-  for (const ClassifiedPod& each : decision.pods(pod))
+  for (const ClassifiedPod& each : decision.pods(pod)) {
     queue_.Park(each.object->key, line, decision.interests);
+    if (!is_silent_) queue_.RequestReport(each.object->key);
+  }
 }
 
 void Scheduler::ReportNext(Cluster& cluster) {
@@ -106,7 +108,7 @@ void Scheduler::ReportNext(Cluster& cluster) {
     if (line == pod.object->key && decision.kind != Decision::Kind::kNowhere) return;
     if (!ChangesNothing(decision, pod, line, cluster.now().wall)) {
       // Whether there is room for this one is known only once those before it have been placed.
-      queue_.PostponeReport(pod.object->key);
+      queue_.RequestReport(pod.object->key);
       return queue_.WakeFirst(line);
     }
     last_report_ = {line, std::move(decision.message)};
@@ -116,7 +118,7 @@ void Scheduler::ReportNext(Cluster& cluster) {
   if (why.empty() || !report) return;
   const absl::Status status = cluster.Write(*std::move(report)).status();
   if (status.ok()) RecordFailure(pod, why, recorder_, cluster);
-  if (MustPause(status, cluster)) queue_.PostponeReport(pod.object->key);
+  if (MustPause(status, cluster)) queue_.RequestReport(pod.object->key);
 }
 
 // While the disk is full, no pod would fare better.

@@ -11,6 +11,11 @@ inline constexpr std::string_view kSchedulerName = "scheduler";
 // is tried again only when a change could help it.
 class Scheduler final : public Controller {
  public:
+  // A silent one writes no Events, and does not say why a pod waits.
+  enum class Voice : uint8_t { kReports, kSilent };
+
+  explicit Scheduler(Voice voice = Voice::kReports) : is_silent_(voice == Voice::kSilent) {}
+
   std::string_view name() const override { return kSchedulerName; }
   void Observe(const Event& event, const State& state) override;
   Uptime NextStep() const override;
@@ -23,6 +28,7 @@ class Scheduler final : public Controller {
   void ReportNext(Cluster& cluster);
   bool MustPause(const absl::Status& status, const Cluster& cluster);
 
+  const bool is_silent_;
   Fleet fleet_;
   Decider decider_{fleet_};
   PodQueue queue_;

@@ -9,7 +9,6 @@
 namespace muster {
 namespace {
 
-constexpr std::string_view kBudgets = "poddisruptionbudgets.policy";
 constexpr std::string_view kReplicationControllers = "replicationcontrollers";
 
 struct ControllerKind {

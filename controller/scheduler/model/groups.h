@@ -11,6 +11,8 @@ namespace metav1 {
 class ObjectMeta;
 }
 
+inline constexpr std::string_view kBudgets = "poddisruptionbudgets.policy";
+
 struct Budget {
   int32_t disruptions_allowed = 0;
   StringSet disrupted;  // The names of pods that it has counted as gone already.
