@@ -161,13 +161,15 @@ class Load {
 
   void Turn() {
     std::array<pollfd, kConnections> sockets{};
-    for (int i = 0; i < kConnections; ++i) {
+    // Stock closes a connection that has been idle for 90 s, and only the first has the watch.
+    const int in_use = answered_ < started_ ? kConnections : 1;
+    for (int i = 0; i < in_use; ++i) {
       sockets.at(i) = {connections_[i].socket(),
                        static_cast<int16_t>(connections_[i].Send() ? POLLIN | POLLOUT : POLLIN), 0};
     }
-    if (poll(sockets.data(), sockets.size(), kPatienceMillis) <= 0)
+    if (poll(sockets.data(), in_use, kPatienceMillis) <= 0)
       throw std::runtime_error("the server has gone silent");
-    for (int i = 0; i < kConnections; ++i) {
+    for (int i = 0; i < in_use; ++i) {
       if ((sockets.at(i).revents & ~POLLOUT) != 0) connections_[i].Receive();
     }
     if (!refusal_.empty()) throw std::runtime_error("a request failed: " + refusal_);
