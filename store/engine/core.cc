@@ -48,6 +48,12 @@ absl::StatusOr<Outcome> Core::PrepareAndApply(Request& request) {
   return std::move(prepared.outcome);
 }
 
+void Core::Inject(EventType type, Object object, Actor actor) {
+  Prepared prepared{.changes = {{type, std::make_shared<Object>(std::move(object))}}};
+  Apply({.actor = std::move(actor)}, prepared);
+  Notify();
+}
+
 void Core::Commit(const Request& request, Prepared& prepared) {
   if (!prepared.reads.HoldsIn(state_))
     prepared = Prepare(state_, request, options_, now_.wall, random_);

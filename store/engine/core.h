@@ -26,6 +26,9 @@ class Core final : public Cluster {
   absl::StatusOr<Outcome> Write(Request request) override;
   absl::Status WriteTogether(std::vector<Request> requests) override;
 
+  // Commits a change that was made elsewhere, and so is subject to no rules.
+  void Inject(EventType type, Object object, Actor actor = {});
+
   // Commits what was prepared from an earlier state, having prepared it again if it is stale.
   void Commit(const Request& request, Prepared& prepared);
 
