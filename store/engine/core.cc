@@ -49,7 +49,8 @@ absl::StatusOr<Outcome> Core::PrepareAndApply(Request& request) {
 }
 
 void Core::Inject(EventType type, Object object, Actor actor) {
-  Prepared prepared{.changes = {{type, std::make_shared<Object>(std::move(object))}}};
+  Prepared prepared;
+  prepared.changes.push_back({type, std::make_shared<Object>(std::move(object))});
   Apply({.actor = std::move(actor)}, prepared);
   Notify();
 }

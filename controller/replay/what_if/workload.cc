@@ -1,6 +1,7 @@
 #include "controller/replay/what_if/workload.h"
 
 #include "controller/replay/stretch.h"
+#include "controller/runtime/owning.h"
 #include "controller/scheduler/model/fleet.h"
 #include "controller/scheduler/model/pod_fields.h"
 #include "store/codec/protobuf.h"
@@ -36,11 +37,8 @@ ObjectPtr AsNew(const Object& pod) {
 }
 
 bool BelongsToNode(const Object& pod) {
-  return std::ranges::any_of(WireFields(pod.metadata().bytes()), [](const WireField& field) {
-    return field.number == ObjectMeta::kOwnerReferencesFieldNumber &&
-           IsOneOf(BytesAt(field.bytes, {metav1::OwnerReference::kKindFieldNumber}),
-                   {"DaemonSet", "Node"});
-  });
+  const std::optional<metav1::OwnerReference> controller = ControllerOf(pod);
+  return controller && IsOneOf(controller->kind(), {"DaemonSet", "Node"});
 }
 
 Amounts AmountsOf(const Demand& demand) {

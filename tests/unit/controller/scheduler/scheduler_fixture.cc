@@ -48,7 +48,7 @@ ReplayCheck Replay(const std::vector<Event>& events) {
   const ScratchFolder folder;
   const auto log = Log::Open(folder.path()).value();
   EXPECT_EQ(log->Append(events), absl::OkStatus());
-  return CheckReplay(*log, kNewestRevision).value();
+  return CheckReplay(*log, log->Recover().value().state).value();
 }
 
 void ExpectToComeToRest(TestCluster& cluster) {
