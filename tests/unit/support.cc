@@ -72,7 +72,7 @@ void TestCluster::Settle() {
 
 void TestCluster::Advance(Duration time) {
   const Uptime end = core_.now().uptime + time;
-  for (Settle(); core_.now().uptime < end; Settle()) {
+  for (Settle(); core_.now().uptime < end && !testing::Test::HasFatalFailure(); Settle()) {
     const Duration step = std::min(core_.NextStep(), end) - core_.now().uptime;
     core_.set_now({core_.now().wall + step, core_.now().uptime + step});
   }

@@ -25,12 +25,12 @@ class Draft {
     undo_.push_back({.type = EventType::kDeleted, .object = bound});
   }
 
- private:
   void Remove(const ObjectPtr& pod) {
     fleet_.Observe({.type = EventType::kDeleted, .object = pod});
     undo_.push_back({.type = EventType::kAdded, .object = pod});
   }
 
+ private:
   Fleet& fleet_;
   std::vector<Event> undo_;
 };

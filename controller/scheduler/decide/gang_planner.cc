@@ -6,11 +6,21 @@ namespace muster {
 
 using enum Decision::Kind;
 
+namespace {
+
+bool IsNominated(const ClassifiedPod& pod) { return !NominatedNodeOf(*pod.object).empty(); }
+
+}  // namespace
+
 // Places a gang's members one by one in a draft.
 class Decider::GangPlanner {
  public:
   GangPlanner(Decider& decider, Decision& decision)
       : decider_(decider), decision_(decision), draft_(decider.fleet_), left_(decision.members) {}
+
+  void IgnoreNominations() {
+    for (const ClassifiedPod& member : left_) draft_.Remove(member.object);
+  }
 
   // A member may fit only once a later one is placed, so this goes round until none does.
   void PlaceWhatFits() {
@@ -34,7 +44,7 @@ class Decider::GangPlanner {
     absl::flat_hash_set<const PodClass*> failed;
     size_t placed = 0;
     std::erase_if(left_, [&](const ClassifiedPod& member) {
-      const bool is_like_others = NominatedNodeOf(*member.object).empty();
+      const bool is_like_others = decider_.fleet_.NominatedNodeOf(*member.object) == nullptr;
       if (placed == most || (is_like_others && failed.contains(member.pod_class.get())))
         return false;
       const bool fits = Place(member, may_evict);
@@ -85,22 +95,32 @@ Decision Decider::DecideForGang(const ClassifiedPod& pod, int64_t minimum) {
     return decision;
   }
 
-  GangPlanner planner(*this, decision);
-  planner.PlaceWhatFits();
+  std::optional<GangPlanner> planner(std::in_place, *this, decision);
+  planner->PlaceWhatFits();
   const size_t fitting = decision.placements.size();
   if (fitting >= needed) {
-    decision.kind = planner.awaits_volumes() ? kPrepare : kBind;
-    if (planner.awaits_volumes()) decision.placements.clear();  // So that it holds no room.
+    decision.kind = planner->awaits_volumes() ? kPrepare : kBind;
+    if (planner->awaits_volumes()) decision.placements.clear();  // So that it holds no room.
     return decision;
   }
   decision.message =
       fmt::format("the gang {} needs {} pods, and there is room for {}. For the next, {}", gang,
-                  minimum, bound + fitting, planner.DescribeFirstLeft());
-  if (planner.awaits_victims()) {
+                  minimum, bound + fitting, planner->DescribeFirstLeft());
+  if (planner->awaits_victims()) {
     decision.kind = kAwait;
   } else {
-    planner.MakeRoomFor(needed);
-    decision.kind = decision.placements.size() == needed ? kPrepare : kNowhere;
+    // A plan that depended on the nominations that it makes could undo them, and so on for ever.
+    if (std::ranges::any_of(decision.members, IsNominated)) {
+      decision.placements.clear();
+      planner.emplace(*this, decision);
+      planner->IgnoreNominations();
+      planner->PlaceWhatFits();
+    }
+    // Otherwise only those nominations are in the way, and they are given up.
+    if (decision.placements.size() < needed) {
+      planner->MakeRoomFor(needed);
+      if (decision.placements.size() == needed) decision.kind = kPrepare;
+    }
   }
   decision.volume_writes.clear();
   if (decision.kind != kPrepare) decision.placements.clear();

@@ -189,5 +189,22 @@ TEST_F(GangTest, PreemptsOnlyIfTheWholeMinimumThenFits) {
   EXPECT_EQ(Replay(cluster_.core().TakeEvents()).mismatches, 0);
 }
 
+TEST_F(GangTest, ItsOwnNominationsDoNotUpsetItsPlan) {
+  AddNode("one", "cpu: 3, pods: 9");
+  for (const std::string name : {"leaving-a", "leaving-b"}) {
+    AddBoundPod(name, "one", {"cpu: 1"});
+    cluster_.Write(DeleteRequest(*cluster_.state().Find("pods/default/" + name)));
+  }
+  AddPod("gang-large", {"cpu: 2", "high", GangLabels("g", 2)});
+  AddPod("gang-small", {"cpu: 1", "low", GangLabels("g", 2)});
+  cluster_.core().RunControllers(100);
+  ASSERT_GT(cluster_.core().NextStep(), cluster_.core().now().uptime) << "the scheduler spins";
+  EXPECT_EQ(NomineeOf("gang-large"), "one");
+  EXPECT_EQ(NomineeOf("gang-small"), "one");
+  RemovePod("leaving-a");
+  RemovePod("leaving-b");
+  EXPECT_EQ(Bound("gang"), 2);
+}
+
 }  // namespace
 }  // namespace muster
