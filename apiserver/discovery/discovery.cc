@@ -29,7 +29,7 @@ Json Version() {
 }
 
 Json Describe(const Resource& resource) {
-  const bool has_collection_delete = resource.storage_name != "namespaces";
+  const bool has_collection_delete = !resource.traits().has_no_collection_delete;
   Json entry =
       Json::Object({{"name", resource.plural},
                     {"singularName", resource.custom != nullptr ? resource.custom->singular

@@ -28,7 +28,8 @@ class Builder {
 
     const Json list = List({object.meta, definitions_.AddList(resource)});
     Path(collection).Slot("get") = list;
-    Path(collection).Slot("delete") = Delete("deletecollection", object.meta);
+    if (!resource.traits().has_no_collection_delete)
+      Path(collection).Slot("delete") = Delete("deletecollection", object.meta);
     if (resource.is_namespaced) Path(Concat(root, "/", resource.plural)).Slot("get") = list;
 
     const std::string item = collection + "/{name}";

@@ -10,7 +10,6 @@
 #include "apiserver/rest/writes.h"
 #include "apiserver/watch/watcher.h"
 #include "store/base/text.h"
-#include "store/custom/custom_resource.h"
 
 namespace muster {
 namespace {
@@ -52,7 +51,7 @@ Action ActionOf(const Call& call) {
   if (target.is_watch_path || (target.resource->is_namespaced && target.namespace_name.empty()))
     return Action::kNone;
   if (target.name.empty()) {
-    if (method == "DELETE" && target.resource->storage_name != "namespaces")
+    if (method == "DELETE" && !target.resource->traits().has_no_collection_delete)
       return Action::kDeleteCollection;
     return method == "POST" ? Action::kCreate : Action::kNone;
   }
@@ -62,12 +61,6 @@ Action ActionOf(const Call& call) {
 
 bool IsHealthCheck(const Url& url) {
   return !url.segments().empty() && IsOneOf(url.segments()[0], {"healthz", "livez", "readyz"});
-}
-
-std::string_view DeprecationOf(const Resource& resource) {
-  if (resource.custom != nullptr) return resource.custom->deprecation_warning;
-  if (resource.storage_name != "endpoints") return {};
-  return "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
 }
 
 Respond Adding(Headers headers, Respond respond) {
@@ -176,7 +169,7 @@ absl::Status Router::ServeResource(const State& state, Call call, Respond& respo
                      std::chrono::steady_clock::now() - start);
     respond(std::move(response));
   };
-  if (const std::string_view warning = DeprecationOf(resource); !warning.empty())
+  if (const std::string_view warning = resource.traits().deprecation_warning; !warning.empty())
     respond = Adding({WarningHeader(warning)}, std::move(respond));
   if (action != Action::kNone)
     RETURN_IF_ERROR(AuthorizeCall(state, call, kActionVerbs.at(static_cast<size_t>(action))));
@@ -237,7 +230,7 @@ absl::Status Router::List(Call call, Respond& respond) {
 absl::Status Router::Write(const State& state, const Call& call, Verb verb, Respond& respond) {
   std::vector<std::string> warnings;
   ASSIGN_OR_RETURN(Request request, ReadWriteRequest(call, verb, warnings));
-  if (request.subresource != nullptr ? request.subresource->name == "token"
+  if (request.subresource != nullptr ? request.subresource->is_unstored
                                      : request.resource->traits().is_unstored) {
     if (services_.options.token_key == nullptr) return MethodNotAllowed();
     ASSIGN_OR_RETURN(const std::string answer,

@@ -85,6 +85,13 @@ Subresource ScaleSubresource(const apiextensionsv1::CustomResourceSubresourceSca
 Traits TraitsOf(const Version& version, const std::string& origin) {
   const SchemaProps& schema = version.schema().open_api_v3_schema();
   Traits traits{.has_generation = true, .needs_version_to_update = true};
+  if (version.deprecated()) {
+    const auto written = Parse<CustomObject::Origin>(origin);
+    traits.deprecation_warning =
+        version.has_deprecation_warning()
+            ? version.deprecation_warning()
+            : Concat(written.api_version(), " ", written.kind(), " is deprecated");
+  }
   if (version.subresources().has_scale())
     traits.subresources.push_back(ScaleSubresource(version.subresources().scale()));
   traits.prune = [&schema](std::string_view bytes, std::vector<std::string>& complaints) {
@@ -164,12 +171,6 @@ class ForCustomObjects final : public KindRules<CustomObject> {
 CustomFacts FactsOf(const CustomResourceDefinition& definition, const Version& version) {
   const auto& names = definition.status().accepted_names();
   CustomFacts facts{.singular = names.singular(), .list_kind = names.list_kind()};
-  if (version.deprecated()) {
-    facts.deprecation_warning = version.has_deprecation_warning()
-                                    ? version.deprecation_warning()
-                                    : Concat(definition.spec().group(), "/", version.name(), " ",
-                                             names.kind(), " is deprecated");
-  }
   for (const auto& column : version.additional_printer_columns()) {
     facts.columns.push_back({column.name(), column.type(), column.format(), column.description(),
                              column.priority(), JsonPath::Parse(column.json_path())});

@@ -31,7 +31,6 @@ struct CustomFacts {
 
   std::string singular;
   std::string list_kind;
-  std::string deprecation_warning;
   std::vector<Column> columns;
   std::function<Json()> schema;  // As OpenAPI v3.
 };

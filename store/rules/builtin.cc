@@ -18,6 +18,12 @@ const Rules& Unstored() {
   return kRules;
 }
 
+template <typename T>
+const Rules& AboutCaller() {
+  static const KindRules<T> kRules({.is_unstored = true, .is_about_caller = true});
+  return kRules;
+}
+
 }  // namespace
 
 std::vector<BuiltinRow> BuiltinRows() {
@@ -95,14 +101,14 @@ std::vector<BuiltinRow> BuiltinRows() {
       {"storage.k8s.io/v1", "volumeattributesclasses", VolumeAttributesClassRules(), kCluster,
        "vac"},
       {"v1", "bindings", Unstored<corev1::Binding>(), kNamespaced},
-      {kAuthentication, "selfsubjectreviews", Unstored<authenticationv1::SelfSubjectReview>()},
+      {kAuthentication, "selfsubjectreviews", AboutCaller<authenticationv1::SelfSubjectReview>()},
       {kAuthentication, "tokenreviews", Unstored<authenticationv1::TokenReview>()},
       {kAuthorization, "localsubjectaccessreviews",
        Unstored<authorizationv1::LocalSubjectAccessReview>(), kNamespaced},
       {kAuthorization, "selfsubjectaccessreviews",
-       Unstored<authorizationv1::SelfSubjectAccessReview>()},
+       AboutCaller<authorizationv1::SelfSubjectAccessReview>()},
       {kAuthorization, "selfsubjectrulesreviews",
-       Unstored<authorizationv1::SelfSubjectRulesReview>()},
+       AboutCaller<authorizationv1::SelfSubjectRulesReview>()},
       {kAuthorization, "subjectaccessreviews", Unstored<authorizationv1::SubjectAccessReview>()},
       {kInternalVersion, "foreignkinds", Shared<KindRules<internal::ForeignKind>>(), kCluster},
       {kInternalVersion, "gaps", Shared<KindRules<internal::Gap>>(), kCluster},

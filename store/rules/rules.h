@@ -36,6 +36,7 @@ struct Subresource {
   // If set, the action goes on to delete the object, with the options that this reads from `sent`.
   std::function<absl::StatusOr<DeleteOptions>(std::string_view sent)> deletion;
   bool is_update_only = false;
+  bool is_unstored = false;  // An action that is answered like a review, and changes nothing.
 
   bool is_action() const { return type != nullptr && view == nullptr; }
 };
@@ -48,9 +49,12 @@ struct Traits {
   bool delete_returns_object = false;
   bool orphans_by_default = false;
   bool needs_version_to_update = false;
-  bool is_unstored = false;  // A review or the like: it is POSTed, answered and forgotten.
+  bool is_unstored = false;      // A review or the like: it is POSTed, answered and forgotten.
+  bool is_about_caller = false;  // A review that only tells callers who they are or what they may.
+  bool has_no_collection_delete = false;
   bool has_no_status_subresource = false;  // Its status, if any, is then written with the rest.
   std::vector<Subresource> subresources;   // Beside `status`, which a kind with a status has.
+  std::string deprecation_warning;
 
   // For a second version of a kind, whose objects are stored as another type. Its rules see
   // only its own.

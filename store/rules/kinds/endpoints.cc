@@ -23,7 +23,11 @@ void ValidateProtocols(const Port& port, const Path& at) {
 
 class ForEndpoints final : public KindRules<Endpoints> {
  public:
-  ForEndpoints() : KindRules({.is_created_by_update = true}) {}
+  ForEndpoints()
+      : KindRules(
+            {.is_created_by_update = true,
+             .deprecation_warning =
+                 "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"}) {}
 
  private:
   void Default(Endpoints& object) const override {

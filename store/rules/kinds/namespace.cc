@@ -22,6 +22,7 @@ class ForNamespaces final : public KindRules<Namespace> {
   ForNamespaces()
       : KindRules(
             {.check_name = CheckDnsLabel,
+             .has_no_collection_delete = true,
              .subresources = {{.name = "finalize", .merge = Finalize, .is_update_only = true}}}) {}
 
  private:

@@ -11,7 +11,8 @@ using corev1::ServiceAccount;
 Subresource Token() {
   return {.name = "token",
           .type = &TypeOf<authenticationv1::TokenRequest>(),
-          .api_version = "authentication.k8s.io/v1"};
+          .api_version = "authentication.k8s.io/v1",
+          .is_unstored = true};
 }
 
 class ForServiceAccounts final : public KindRules<ServiceAccount> {
