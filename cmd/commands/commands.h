@@ -13,6 +13,7 @@ void AddGet(Command& program);
 void AddMinions(Command& program);
 void AddStatus(Command& program);
 void AddLog(Command& program);
+void AddImport(Command& program);
 void AddWhy(Command& program);
 void AddReplay(Command& program);
 

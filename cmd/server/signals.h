@@ -20,6 +20,8 @@ class HeldSignals {
     return info;
   }
 
+  const sigset_t& held() const { return held_; }
+
   // The mask that a child process should have.
   const sigset_t& before() const { return before_; }
 

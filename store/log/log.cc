@@ -271,6 +271,16 @@ absl::StatusOr<Revision> Log::DeletionFrom(std::string_view key, Revision first)
   return DeletionAt(*position, key, lowest);
 }
 
+absl::StatusOr<std::vector<Revision>> Log::DeletionsUnder(std::string_view prefix) const {
+  std::vector<Revision> revisions;
+  const Database::Iterator position = database_->Iterate(Database::kDeletions);
+  for (position->Seek(prefix); position->Valid() && position->key().starts_with(prefix);
+       position->Next())
+    if (RevisionKey::At(*position) > floor()) revisions.push_back(RevisionKey::At(*position));
+  RETURN_IF_ERROR(FromRocks(position->status()));
+  return revisions;
+}
+
 absl::StatusOr<Event> Log::Decode(Revision revision, std::string_view record,
                                   SecretValues values) const {
   ASSIGN_OR_RETURN(Event event, DecodeRecord(revision, record));

@@ -116,6 +116,9 @@ class Log {
   absl::StatusOr<Revision> DeletionUpTo(std::string_view key, Revision last) const;
   absl::StatusOr<Revision> DeletionFrom(std::string_view key, Revision first) const;
 
+  // The revisions of the deletions of all keys that start with `prefix`, by key.
+  absl::StatusOr<std::vector<Revision>> DeletionsUnder(std::string_view prefix) const;
+
   uint64_t SizeBytes() const;
 
   // For the rest of store/log.
