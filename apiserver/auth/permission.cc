@@ -4,19 +4,25 @@
 #include "store/value/selector.h"
 
 namespace muster {
+namespace {
+
+Access AccessTo(const Resource& resource, std::string_view verb, std::string_view namespace_name,
+                std::string_view name) {
+  return {.verb = verb,
+          .group = resource.group,
+          .resource = resource.plural,
+          .namespace_name = resource.storage_name == "namespaces" ? name : namespace_name,
+          .name = name};
+}
+
+}  // namespace
 
 absl::Status AuthorizeCall(const State& state, const Call& call, std::string_view verb) {
   const User& user = *call.http.user;
   if (user.is_master()) return absl::OkStatus();
   const Target& target = call.target;
-  const Resource& resource = *target.resource;
-  Access access{
-      .verb = verb,
-      .group = resource.group,
-      .resource = resource.plural,
-      .subresource = target.subresource != nullptr ? target.subresource->name : "",
-      .namespace_name = resource.storage_name == "namespaces" ? target.name : target.namespace_name,
-      .name = target.name};
+  Access access = AccessTo(*target.resource, verb, target.namespace_name, target.name);
+  if (target.subresource != nullptr) access.subresource = target.subresource->name;
   const absl::StatusOr<Selector> fields = Selector::ParseFields(call.url.Get("fieldSelector"));
   if (fields.ok() && IsOneOf(verb, {"list", "watch", "deletecollection"})) {
     if (access.name.empty() && verb != "deletecollection")
@@ -27,10 +33,26 @@ absl::Status AuthorizeCall(const State& state, const Call& call, std::string_vie
 }
 
 absl::Status AuthorizePath(const State& state, const HttpRequest& request, std::string_view path) {
-  // The log shows every object there ever was, so a right to paths is not enough.
+  // These show or change objects of any kind, so a right to paths is not enough.
   if (path.starts_with("/muster/"))
     return Authorize(state, *request.user, {.verb = "*", .group = "*", .resource = "*"});
   return Authorize(state, *request.user, {.verb = Lower(request.method), .path = path});
+}
+
+absl::Status AuthorizeObjects(const State& state, const User& user, std::string_view verb,
+                              const Resource* resource, std::string_view namespace_name,
+                              std::string_view name) {
+  return Authorize(
+      state, user,
+      resource != nullptr
+          ? AccessTo(*resource, verb, namespace_name, name)
+          : Access{.verb = verb, .group = "*", .resource = "*", .namespace_name = namespace_name});
+}
+
+// The verb is none of the usual ones, so that a role which reads every resource or every path
+// does not grant this by the way.
+absl::Status AuthorizePast(const State& state, const User& user) {
+  return Authorize(state, user, {.verb = "use", .group = "muster", .resource = "history"});
 }
 
 }  // namespace muster

@@ -140,4 +140,11 @@ std::optional<HttpResponse> Discover(const State& state, std::string_view path) 
   return document ? std::optional(JsonResponse(*document)) : std::nullopt;
 }
 
+// The server listens only once it is ready, and ends rather than run on unwell.
+std::optional<HttpResponse> Health(const Url& url) {
+  if (url.segments().empty() || !IsOneOf(url.segments()[0], {"healthz", "livez", "readyz"}))
+    return std::nullopt;
+  return HttpResponse{.content_type = "text/plain; charset=utf-8", .body = "ok"};
+}
+
 }  // namespace muster

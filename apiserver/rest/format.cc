@@ -61,7 +61,7 @@ std::string_view MetadataOnly(std::string_view object) {
 
 void AddRow(Appender& out, Format format, const Resource& resource, std::string_view versioned) {
   out.Add(R"({"cells":)");
-  AddJson(out, TableCells(resource, versioned, WallNow()));
+  AddJson(out, TableCells(resource, versioned, format.as_of ? *format.as_of : WallNow()));
   out.Add(R"(,"object":)");
   if (format.row_object == Format::RowObject::kNone) {
     out.Add("null");

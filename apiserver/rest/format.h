@@ -34,7 +34,8 @@ struct Format {
   Encoding encoding = Encoding::kJson;
   Shape shape = Shape::kObject;
   RowObject row_object = RowObject::kMetadata;
-  bool has_columns = true;  // A watch sends a table's columns only once.
+  bool has_columns = true;        // A watch sends a table's columns only once.
+  std::optional<WallTime> as_of;  // From when a table counts ages, if not from now.
 };
 
 // Adds one object, which carries its `resourceVersion`, as JSON or protobuf.

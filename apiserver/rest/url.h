@@ -21,6 +21,9 @@ class Url {
   const std::vector<std::string>& segments() const { return segments_; }
   std::string path() const;
 
+  // Removes the first `count` segments, which must be there.
+  void DropSegments(int count) { segments_.erase(segments_.begin(), segments_.begin() + count); }
+
   bool Has(std::string_view name) const;
 
   // Returns the parameter's first value, or nothing.

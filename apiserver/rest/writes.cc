@@ -180,6 +180,16 @@ HttpResponse ReadResponse(int status, Format format, const Resource& resource,
                          WithVersion(subresource->view(object), object.revision));
 }
 
+absl::StatusOr<HttpResponse> GetObject(const State& state, const Call& call) {
+  const Target& target = call.target;
+  ASSIGN_OR_RETURN(const auto revision, call.url.Integer("resourceVersion"));
+  RETURN_IF_ERROR(CheckReached(revision.value_or(0), state.revision()));
+  const ObjectPtr& object =
+      state.Find(Key{target.resource->storage_name, target.namespace_name, target.name}.ToString());
+  if (object == nullptr) return NotFound(target.resource->About(target.name));
+  return ReadResponse(200, call.format, *target.resource, target.subresource, *object);
+}
+
 absl::StatusOr<HttpResponse> DeleteCollection(const Call& call, Store& store) {
   constexpr size_t kWritesAtOnce = 512;
   std::vector<std::string> warnings;

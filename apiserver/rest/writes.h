@@ -17,6 +17,9 @@ HttpResponse WriteResponse(Format format, const PendingWrite& write,
 HttpResponse ReadResponse(int status, Format format, const Resource& resource,
                           const Subresource* subresource, const Object& object);
 
+// The reply to a GET of one object.
+absl::StatusOr<HttpResponse> GetObject(const State& state, const Call& call);
+
 // Deletes the selected objects one by one, and waits for that.
 absl::StatusOr<HttpResponse> DeleteCollection(const Call& call, Store& store);
 

@@ -17,6 +17,7 @@ ApiServer::ApiServer(Store& store, ApiOptions options, int threads)
 ApiServer::~ApiServer() {
   for (const auto& loop : loops_) loop->Stop();
   services_->workers.Stop();
+  services_->past.loop().Stop();
   for (const auto& router : routers_) router->hub().Unsubscribe();
   // After this the store holds no callback that would post to a loop.
   services_->store.WriteAll({});

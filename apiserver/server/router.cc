@@ -7,6 +7,7 @@
 #include "apiserver/discovery/discovery.h"
 #include "apiserver/history/event_lines.h"
 #include "apiserver/openapi/openapi.h"
+#include "apiserver/rest/action.h"
 #include "apiserver/rest/writes.h"
 #include "apiserver/watch/watcher.h"
 #include "store/base/text.h"
@@ -14,53 +15,19 @@
 namespace muster {
 namespace {
 
-enum class Action : uint8_t {
-  kGet,
-  kList,
-  kWatch,
-  kCreate,
-  kUpdate,
-  kPatch,
-  kDelete,
-  kDeleteCollection,
-  kNone
-};
+using OpenLines = absl::StatusOr<HttpResponse> (*)(const LineRequest&);
 
-constexpr auto kActionNames = std::to_array<std::string_view>(
-    {"GET", "LIST", "WATCH", "POST", "PUT", "PATCH", "DELETE", "DELETECOLLECTION", "OTHER"});
-
-constexpr auto kActionVerbs = std::to_array<std::string_view>(
-    {"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"});
-
-Action ActionOf(const Call& call) {
-  const std::string& method = call.http.method;
-  const Target& target = call.target;
-  const Subresource* subresource = target.subresource;
-  if (target.resource->traits().is_unstored &&
-      (!target.name.empty() || target.resource->is_namespaced == target.namespace_name.empty()))
-    return Action::kNone;
-  if (target.resource->traits().is_unstored || (subresource != nullptr && subresource->is_action()))
-    return method == "POST" ? Action::kCreate : Action::kNone;
-  if (subresource != nullptr && subresource->is_update_only)
-    return method == "PUT" ? Action::kUpdate : Action::kNone;
-  if (method == "GET") {
-    if (target.is_watch_path || (target.name.empty() && call.url.Flag("watch")))
-      return Action::kWatch;
-    return target.name.empty() ? Action::kList : Action::kGet;
-  }
-  if (target.is_watch_path || (target.resource->is_namespaced && target.namespace_name.empty()))
-    return Action::kNone;
-  if (target.name.empty()) {
-    if (method == "DELETE" && !target.resource->traits().has_no_collection_delete)
-      return Action::kDeleteCollection;
-    return method == "POST" ? Action::kCreate : Action::kNone;
-  }
-  if (method == "DELETE" && subresource == nullptr) return Action::kDelete;
-  return method == "PUT" ? Action::kUpdate : method == "PATCH" ? Action::kPatch : Action::kNone;
+OpenLines LinesAt(std::string_view path) {
+  return path == "/muster/v1/log"       ? OpenLog
+         : path == "/muster/v1/history" ? OpenHistory
+         : path == "/muster/v1/diff"    ? OpenDiff
+                                        : nullptr;
 }
 
-bool IsHealthCheck(const Url& url) {
-  return !url.segments().empty() && IsOneOf(url.segments()[0], {"healthz", "livez", "readyz"});
+// Clients ask such questions before they read, and today's answers are what counts in the past too.
+bool IsAboutCaller(const Url& url, const State& state) {
+  const std::optional<Target> target = Target::Parse(url, state);
+  return target && target->resource->traits().is_about_caller;
 }
 
 Respond Adding(Headers headers, Respond respond) {
@@ -99,6 +66,13 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
   respond = [ticket = std::move(ticket), respond = std::move(respond)](HttpResponse response) {
     respond(std::move(response));
   };
+  if (url.segments().size() >= 2 && url.segments()[0] == "at") {
+    RETURN_IF_ERROR(AuthorizePast(state, *request.user));
+    std::string when = url.segments()[1];
+    url.DropSegments(2);
+    if (!IsAboutCaller(url, state))
+      return ServePast({std::move(when), state, std::move(request), std::move(url)}, respond);
+  }
   std::optional<Target> target = Target::Parse(url, state);
   if (!target) return ServePath(state, std::move(request), std::move(url), respond);
   ASSIGN_OR_RETURN(const Format format,
@@ -109,6 +83,13 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
 
 absl::Status Router::ServePath(const State& state, HttpRequest request, Url url, Respond& respond) {
   const std::string path = url.path();
+  if (const OpenLines open = LinesAt(path); open != nullptr && request.method == "GET") {
+    RETURN_IF_ERROR(AuthorizePast(state, *request.user));
+    Offload(std::bind_front(
+                open, LineRequest{services_.store, loop_, state, request.user, std::move(url)}),
+            std::move(respond));
+    return absl::OkStatus();
+  }
   RETURN_IF_ERROR(AuthorizePath(state, request, path));
   if (path.starts_with("/muster/v1/")) {
     const auto extension =
@@ -140,21 +121,33 @@ absl::Status Router::ServePath(const State& state, HttpRequest request, Url url,
   }
   const TokenKey* key = services_.options.token_key.get();
   std::optional<HttpResponse> response;
-  if (IsHealthCheck(url)) {
-    // The server listens only once it is ready, and ends rather than run on unwell.
-    response = {.content_type = "text/plain; charset=utf-8", .body = "ok"};
-  } else if (path == "/metrics") {
+  if (path == "/metrics") {
     response = {.content_type = "text/plain; version=0.0.4; charset=utf-8",
                 .body = services_.metrics.Render()};
-  } else if (path == "/muster/v1/log") {
-    ASSIGN_OR_RETURN(response, OpenEventLines(url, services_.store, loop_));
   } else if (const auto issuer = key != nullptr ? DescribeIssuer(*key, path) : std::nullopt) {
     response = JsonResponse(*issuer);
   } else {
     response = Discover(state, path);
+    if (!response) response = Health(url);
   }
   if (!response) return PathNotFound(url);
   respond(*std::move(response));
+  return absl::OkStatus();
+}
+
+absl::Status Router::ServePast(PastRequest request, Respond& respond) {
+  if (!IsOneOf(request.http.method, {"GET", "HEAD"}))
+    return ApiError(405, "MethodNotAllowed", "the past cannot be changed; leave /at/ out to write");
+  services_.past.loop().Post([this, request = std::move(request), respond = std::move(respond)] {
+    const auto answer =
+        std::make_shared<PastAnswer>(AnswerFromPast(request, services_.store, services_.past));
+    loop_.Post([this, answer, respond] {
+      auto* watch = std::get_if<PastWatch>(answer.get());
+      if (watch == nullptr) return respond(std::get<HttpResponse>(std::move(*answer)));
+      absl::StatusOr<HttpResponse> opened = Watcher::Open(watch->call, hub_, watch->state);
+      respond(opened.ok() ? *std::move(opened) : ErrorResponse(opened.status()));
+    });
+  });
   return absl::OkStatus();
 }
 
@@ -165,17 +158,19 @@ absl::Status Router::ServeResource(const State& state, Call call, Respond& respo
   respond = [this, action, label = resource.custom != nullptr ? "custom" : resource.plural,
              start = std::chrono::steady_clock::now(),
              respond = std::move(respond)](HttpResponse response) {
-    recorder_.Record(kActionNames.at(static_cast<size_t>(action)), label, response.status,
+    recorder_.Record(NameOf(action), label, response.status,
                      std::chrono::steady_clock::now() - start);
     respond(std::move(response));
   };
   if (const std::string_view warning = resource.traits().deprecation_warning; !warning.empty())
     respond = Adding({WarningHeader(warning)}, std::move(respond));
-  if (action != Action::kNone)
-    RETURN_IF_ERROR(AuthorizeCall(state, call, kActionVerbs.at(static_cast<size_t>(action))));
+  if (action != Action::kNone) RETURN_IF_ERROR(AuthorizeCall(state, call, VerbOf(action)));
   switch (action) {
-    case Action::kGet:
-      return Get(state, call, respond);
+    case Action::kGet: {
+      ASSIGN_OR_RETURN(HttpResponse response, GetObject(state, call));
+      respond(std::move(response));
+      return absl::OkStatus();
+    }
     case Action::kList:
       return List(std::move(call), respond);
     case Action::kCreate:
@@ -199,17 +194,6 @@ absl::Status Router::ServeResource(const State& state, Call call, Respond& respo
       break;
   }
   return MethodNotAllowed();
-}
-
-absl::Status Router::Get(const State& state, const Call& call, const Respond& respond) const {
-  const Target& target = call.target;
-  ASSIGN_OR_RETURN(const auto revision, call.url.Integer("resourceVersion"));
-  RETURN_IF_ERROR(CheckReached(revision.value_or(0), state.revision()));
-  const ObjectPtr& object =
-      state.Find(Key{target.resource->storage_name, target.namespace_name, target.name}.ToString());
-  if (object == nullptr) return NotFound(target.resource->About(target.name));
-  respond(ReadResponse(200, call.format, *target.resource, target.subresource, *object));
-  return absl::OkStatus();
 }
 
 absl::Status Router::List(Call call, Respond& respond) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "apiserver/history/time_travel.h"
 #include "apiserver/net/loop.h"
 #include "apiserver/rest/lister.h"
 #include "apiserver/server/api_server.h"
@@ -15,13 +16,14 @@ namespace muster {
 // What the routers of all loops share. Thread-safe.
 struct Services {
   Services(Store& store, ApiOptions options)
-      : store(store), options(std::move(options)), lister(store), metrics(store) {}
+      : store(store), options(std::move(options)), lister(store), metrics(store), past(store) {}
 
   Store& store;
   const ApiOptions options;
   InFlight in_flight;
   Lister lister;
   Metrics metrics;
+  PastStates past;
   Loop workers{"worker", 3};  // For what reads the disk or waits.
 };
 
@@ -45,8 +47,8 @@ class Router {
   // These answer through `respond`, unless they return an error.
   absl::Status Route(HttpRequest request, Respond& respond);
   absl::Status ServePath(const State& state, HttpRequest request, Url url, Respond& respond);
+  absl::Status ServePast(PastRequest request, Respond& respond);
   absl::Status ServeResource(const State& state, Call call, Respond& respond);
-  absl::Status Get(const State& state, const Call& call, const Respond& respond) const;
   absl::Status List(Call call, Respond& respond);
   absl::Status Write(const State& state, const Call& call, Verb verb, Respond& respond);
 

@@ -59,7 +59,8 @@ const std::string& Frames::Get(Format format, const Resource& resource, EventTyp
   return bytes;
 }
 
-absl::StatusOr<HttpResponse> Watcher::Open(const Call& call, WatchHub& hub) {
+absl::StatusOr<HttpResponse> Watcher::Open(const Call& call, WatchHub& hub,
+                                           std::optional<State> past) {
   ASSIGN_OR_RETURN(Selection selection, Selection::Of(call));
   ASSIGN_OR_RETURN(const ListOptions options, ListOptions::Of(call.url, true));
   if (call.format.encoding == Format::Encoding::kYaml)
@@ -67,18 +68,25 @@ absl::StatusOr<HttpResponse> Watcher::Open(const Call& call, WatchHub& hub) {
   const bool is_protobuf = call.format.encoding == Format::Encoding::kProtobuf;
   return HttpResponse{
       .content_type = is_protobuf ? "application/vnd.kubernetes.protobuf;stream=watch" : kJsonType,
-      .rest = std::make_unique<Watcher>(hub, std::move(selection), call.format, options)};
+      .rest = std::make_unique<Watcher>(hub, std::move(selection), call.format, options,
+                                        std::move(past))};
 }
 
-Watcher::Watcher(WatchHub& hub, Selection selection, Format format, const ListOptions& options)
-    : hub_(hub), selection_(std::move(selection)), format_(format), options_(options) {
+Watcher::Watcher(WatchHub& hub, Selection selection, Format format, const ListOptions& options,
+                 std::optional<State> past)
+    : hub_(hub),
+      selection_(std::move(selection)),
+      format_(format),
+      options_(options),
+      stops_at_(past ? std::optional(past->revision()) : std::nullopt) {
   hub_.Add(*this);
   const Store& store = hub_.store();
-  State newest = store.Snapshot();
+  State newest = past ? *std::move(past) : store.Snapshot();
   const bool sends_state = options_.sends_initial_events.value_or(options_.revision == 0);
   position_ = sends_state || options_.revision == 0 ? newest.revision() : options_.revision;
   absl::Status status = CheckReached(options_.revision, newest.revision());
-  status.Update(CheckRecent(store.log(), position_, newest.revision(), store.Now().uptime));
+  if (!stops_at_)
+    status.Update(CheckRecent(store.log(), position_, newest.revision(), store.Now().uptime));
   if (sends_state) {
     initial_ = std::move(newest);
     phase_ = Phase::kInitial;
@@ -106,7 +114,7 @@ BodyStream::Flow Watcher::Read(std::string& out) {
 }
 
 void Watcher::Offer(Frames& frames) {
-  if (phase_ != Phase::kLive || frames.event().revision() <= position_) return;
+  if (stops_at_ || phase_ != Phase::kLive || frames.event().revision() <= position_) return;
   const bool was_empty = buffer_.empty();
   Send(frames);
   if (buffer_.size() > kMaxBufferBytes) phase_ = Phase::kCatchingUp;
@@ -129,27 +137,32 @@ void Watcher::SendInitialSlice() {
 
 absl::Status Watcher::CatchUpSlice() {
   const Log& log = hub_.store().log();
-  const Revision last_change = hub_.LastChangeOf(selection_.resource());
+  const Revision last_change = stops_at_ ? *stops_at_ : hub_.LastChangeOf(selection_.resource());
+  const SecretValues values = stops_at_ ? SecretValues::kHidden : SecretValues::kShown;
   if (position_ < last_change) {
-    RETURN_IF_ERROR(CheckRecent(log, position_, last_change, hub_.store().Now().uptime));
+    RETURN_IF_ERROR(stops_at_
+                        ? CheckUnexpired(log, position_)
+                        : CheckRecent(log, position_, last_change, hub_.store().Now().uptime));
     absl::StatusOr<ObjectPtr> before = nullptr;
     int scanned = 0;
-    RETURN_IF_ERROR(
-        ScanRecent(log, position_, last_change, SecretValues::kShown, [&](Event& event) {
-          if (event.object->key.starts_with(selection_.prefix())) {
-            // Without selectors an object is in the selection all its life, whatever it was before.
-            before = selection_.has_selectors()        ? ObjectBefore(log, event)
-                     : event.type == EventType::kAdded ? nullptr
-                                                       : event.object;
-            if (!before.ok()) return false;
-            event.before = *before;
-            Frames frames(event);
-            Send(frames);
-          }
-          position_ = event.revision();
-          return ++scanned < kEventsPerSlice && buffer_.size() < kSliceBytes;
-        }));
+    const auto send = [&](Event& event) {
+      if (event.object->key.starts_with(selection_.prefix())) {
+        // Without selectors an object is in the selection all its life, whatever it was before.
+        before = selection_.has_selectors()        ? ObjectBefore(log, event, values)
+                 : event.type == EventType::kAdded ? nullptr
+                                                   : event.object;
+        if (!before.ok()) return false;
+        event.before = *before;
+        Frames frames(event);
+        Send(frames);
+      }
+      position_ = event.revision();
+      return ++scanned < kEventsPerSlice && buffer_.size() < kSliceBytes;
+    };
+    RETURN_IF_ERROR(stops_at_ ? log.Scan(position_, last_change, values, send)
+                              : ScanRecent(log, position_, last_change, values, send));
     RETURN_IF_ERROR(before.status());
+    if (scanned == 0) position_ = last_change;  // It is a revision that the log lacks.
   }
   if (position_ >= last_change) phase_ = Phase::kLive;
   return absl::OkStatus();
@@ -169,7 +182,7 @@ void Watcher::Send(Frames& frames) {
 }
 
 void Watcher::SendBookmark(bool ends_initial_events) {
-  if (phase_ == Phase::kLive) position_ = std::max(position_, hub_.revision());
+  if (phase_ == Phase::kLive && !stops_at_) position_ = std::max(position_, hub_.revision());
   metav1::PartialObjectMetadata bookmark;
   bookmark.mutable_metadata()->set_resource_version(std::to_string(position_));
   if (ends_initial_events)

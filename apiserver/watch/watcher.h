@@ -38,10 +38,13 @@ class Frames {
 // events from its hub. A client that reads slowly falls back to the log, so it costs no memory.
 class Watcher final : public BodyStream {
  public:
-  // `hub` must outlive the response.
-  static absl::StatusOr<HttpResponse> Open(const Call& call, WatchHub& hub);
+  // `hub` must outlive the response. With `past`, that is the newest state that the watch will
+  // ever know, and it shows no Secret's values.
+  static absl::StatusOr<HttpResponse> Open(const Call& call, WatchHub& hub,
+                                           std::optional<State> past = {});
 
-  Watcher(WatchHub& hub, Selection selection, Format format, const ListOptions& options);
+  Watcher(WatchHub& hub, Selection selection, Format format, const ListOptions& options,
+          std::optional<State> past);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher() override;
@@ -70,6 +73,7 @@ class Watcher final : public BodyStream {
   const Selection selection_;
   Format format_;
   const ListOptions options_;
+  const std::optional<Revision> stops_at_;  // Set for a watch of the past.
   Phase phase_ = Phase::kCatchingUp;
   std::optional<State> initial_;
   std::string last_initial_key_;

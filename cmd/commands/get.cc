@@ -12,6 +12,7 @@ namespace {
 struct GetOptions {
   std::string kind;
   std::string name;
+  std::string at;
   ScopeOptions scope;
 };
 
@@ -58,12 +59,13 @@ absl::Status Get(Session& session, const GetOptions& options) {
   const ScopeOptions& scope = options.scope;
   if (!name.empty() && (scope.all_namespaces || !scope.selector.empty()))
     return BadInput("a name cannot be given with -A or -l");
-  ASSIGN_OR_RETURN(const RemoteResource resource, Discovery(*session.client).FindWord(kind));
+  const std::string root = options.at.empty() ? "" : "/at/" + UrlEscape(options.at);
+  ASSIGN_OR_RETURN(const RemoteResource resource, Discovery(*session.client, root).FindWord(kind));
   const std::string namespace_name = scope.all_namespaces || !resource.is_namespaced
                                          ? ""
                                          : session.Namespace(scope.namespace_name);
 
-  ClientRequest request{.target = Concat(resource.Path(namespace_name, name),
+  ClientRequest request{.target = Concat(root, resource.Path(namespace_name, name),
                                          "?labelSelector=", UrlEscape(scope.selector))};
   const bool wants_data = IsOneOf(session.options.output, {"json", "yaml"});
   if (!wants_data) request.accept = "application/json;as=Table;v=v1;g=meta.k8s.io";
@@ -83,12 +85,14 @@ absl::Status Get(Session& session, const GetOptions& options) {
 }  // namespace
 
 void AddGet(Command& program) {
-  Command command = program.Add("get", "Show objects",
-                                {"muster get pods -A -o wide", "muster get node node-1 -o json"});
+  Command command = program.Add(
+      "get", "Show objects, now or then",
+      {"muster get pods -A -o wide", "muster get node node-1 -o json", "muster get pods --at 15m"});
   auto& options = command.Keep<GetOptions>();
   command.Asks([&](Session& session) { return Get(session, options); }, {"json", "yaml", "wide"});
   command.Text("kind", "", options.kind, "Such as pods, or pod/web").Required();
   command.Text("name", "", options.name, "One object");
+  command.When("--at", options.at, "As of this revision, RFC 3339 time or age");
   command.Scope(options.scope);
 }
 

@@ -34,6 +34,11 @@ absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks
   settings.set_scheduler_config(policy.value_or(last.scheduler_config()));
   settings.set_retention_seconds(last.retention_seconds());
   settings.set_retention_bytes(last.retention_bytes());
+  // An imported log may span more than the default keeps, and serving it must not erase that.
+  if (stored == nullptr && recovered.uptime > Uptime()) {
+    settings.set_retention_seconds(
+        std::chrono::ceil<std::chrono::seconds>(recovered.uptime + Retention().age).count());
+  }
   const Settled settled{settings.simulate(), retention.SettleIn(settings)};
   settings.set_scheduler_rules(kSchedulerRules);
   RETURN_IF_ERROR(Within("the logged policy cannot be honoured; give --scheduler-config",

@@ -36,7 +36,7 @@ absl::StatusOr<RemoteResource> Discovery::FindKind(const std::string& api_versio
 absl::StatusOr<RemoteResource> Discovery::FindWord(std::string_view word) {
   const std::string lower = Lower(word);
   const auto [name, group] = Cut(lower, '.');
-  ASSIGN_OR_RETURN(const Json groups, client_.Call({.target = "/apis"}));
+  ASSIGN_OR_RETURN(const Json groups, client_.Call({.target = root_ + "/apis"}));
   std::vector<std::string> versions = {"v1"};
   for (const Json& each : groups["groups"].items())
     versions.push_back(each["preferredVersion"]["groupVersion"].text());
@@ -56,7 +56,7 @@ absl::StatusOr<const std::vector<RemoteResource>*> Discovery::ResourcesOf(
     const std::string& api_version) {
   if (const auto known = by_version_.find(api_version); known != by_version_.end())
     return &known->second;
-  const absl::StatusOr<Json> list = client_.Call({.target = RootOf(api_version)});
+  const absl::StatusOr<Json> list = client_.Call({.target = root_ + RootOf(api_version)});
   if (!list.ok() && !absl::IsNotFound(list.status())) return list.status();
   std::vector<RemoteResource>& resources = by_version_[api_version];
   if (!list.ok()) return &resources;

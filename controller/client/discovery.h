@@ -26,7 +26,9 @@ struct RemoteResource {
 // Asks a server what it has, each thing once.
 class Discovery {
  public:
-  explicit Discovery(Client& client) : client_(client) {}
+  // `root` comes before each path, as "/at/15m" does.
+  explicit Discovery(Client& client, std::string root = "")
+      : client_(client), root_(std::move(root)) {}
 
   absl::StatusOr<RemoteResource> FindKind(const std::string& api_version, const std::string& kind);
 
@@ -37,6 +39,7 @@ class Discovery {
   absl::StatusOr<const std::vector<RemoteResource>*> ResourcesOf(const std::string& api_version);
 
   Client& client_;
+  std::string root_;
   std::map<std::string, std::vector<RemoteResource>> by_version_;
 };
 

@@ -16,6 +16,10 @@ name: edit
 joins: admin
 aggregates: true
 ---
+name: "muster:history"
+rules:
+- {verbs: [use], apiGroups: [muster], resources: [history]}
+---
 name: "system:aggregate-to-admin"
 joins: admin
 rules:

@@ -21,6 +21,10 @@ absl::Status CheckRecent(const Log& log, Revision revision, Revision newest, Upt
   return is_recent ? absl::OkStatus() : TooOld(revision);
 }
 
+absl::Status CheckUnexpired(const Log& log, Revision revision) {
+  return revision >= log.floor() ? absl::OkStatus() : TooOld(revision);
+}
+
 absl::Status ScanRecent(const Log& log, Revision after, Revision last, SecretValues values,
                         absl::FunctionRef<bool(Event&)> visit) {
   // A stalled reader may outlast the margin, and must then not pass over what was dropped.
@@ -36,10 +40,9 @@ absl::Status ScanRecent(const Log& log, Revision after, Revision last, SecretVal
   return has_gap || absl::IsOutOfRange(status) ? TooOld(after) : status;
 }
 
-absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event) {
+absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event, SecretValues values) {
   if (event.type == EventType::kAdded) return nullptr;
-  ASSIGN_OR_RETURN(const std::optional<Event> previous,
-                   log.Read(event.previous_revision, SecretValues::kShown));
+  ASSIGN_OR_RETURN(const std::optional<Event> previous, log.Read(event.previous_revision, values));
   if (!previous) return TooOld(event.revision());
   return previous->object;
 }

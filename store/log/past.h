@@ -10,12 +10,16 @@ namespace muster {
 // `newest` is the last durable revision.
 absl::Status CheckRecent(const Log& log, Revision revision, Revision newest, Uptime now);
 
+// The same for a view of the past, which any revision that is kept will do for.
+absl::Status CheckUnexpired(const Log& log, Revision revision);
+
 // As Log::Scan, but fails with that 410 if any of the events is no longer kept.
 absl::Status ScanRecent(const Log& log, Revision after, Revision last, SecretValues values,
                         absl::FunctionRef<bool(Event&)> visit);
 
 // Returns the object that `event` replaced, or nullptr. The event must be recent.
-absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event);
+absl::StatusOr<ObjectPtr> ObjectBefore(const Log& log, const Event& event,
+                                       SecretValues values = SecretValues::kShown);
 
 // Returns `state` with the objects under `prefix` as they were at the recent `revision`.
 absl::StatusOr<State> Rewind(const Log& log, State state, std::string_view prefix,
