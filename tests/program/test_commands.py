@@ -192,7 +192,8 @@ items:
         run(MUSTER, "run", "--", self.scratch / "missing", status=127)
 
     def test_every_command_has_examples(self):
-        for command in "serve", "run", "apply", "get", "minions", "status", "log", "why", "replay":
+        commands = "serve run apply get minions status log history diff export import why replay"
+        for command in commands.split():
             self.assertIn(f"Examples:\n  muster {command}", run(MUSTER, command, "--help").stdout)
 
     def test_an_installed_program_needs_no_checkout(self):
