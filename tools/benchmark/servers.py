@@ -46,22 +46,28 @@ def scratch() -> Iterator[Path]:
 
 
 @contextmanager
+def serving(folder: Path, controllers: str) -> Iterator[Server]:
+    (folder / "admin.kubeconfig").unlink(missing_ok=True)
+    flags = [f"--data-dir={folder}", "--listen=127.0.0.1:0", f"--controllers={controllers}"]
+    start = time.monotonic()
+    with subprocess.Popen([MUSTER, "serve", *flags], stderr=subprocess.PIPE) as process:
+        try:
+            # The kubeconfig is written last, once requests are answered.
+            while not (folder / "admin.kubeconfig").exists():
+                if process.poll() is not None:
+                    raise RuntimeError(f"muster did not start: {process.communicate()[1]!r}")
+                time.sleep(0.001)
+            yield Server(folder, [process.pid], time.monotonic() - start)
+        finally:
+            process.terminate()
+
+
+@contextmanager
 def muster(parts: list[str]) -> Iterator[Server]:
     """`parts` is as for tools/stock/stock: nothing, the scheduler, or the controllers too."""
     selection = "all" if "controllers" in parts else "scheduler" if parts else "none"
-    with scratch() as folder:
-        flags = [f"--data-dir={folder}", "--listen=127.0.0.1:0", f"--controllers={selection}"]
-        start = time.monotonic()
-        with subprocess.Popen([MUSTER, "serve", *flags], stderr=subprocess.PIPE) as process:
-            try:
-                # The kubeconfig is written last, once requests are answered.
-                while not (folder / "admin.kubeconfig").exists():
-                    if process.poll() is not None:
-                        raise RuntimeError(f"muster did not start: {process.communicate()[1]!r}")
-                    time.sleep(0.001)
-                yield Server(folder, [process.pid], time.monotonic() - start)
-            finally:
-                process.terminate()
+    with scratch() as folder, serving(folder, selection) as server:
+        yield server
 
 
 @contextmanager

@@ -4,14 +4,19 @@
 
 #include "apiserver/rest/url.h"
 #include "controller/scheduler/policy/policy_file.h"
+#include "store/base/random.h"
 #include "store/base/text.h"
 #include "store/base/time.h"
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
+#include "store/import/documents.h"
+#include "store/import/importer.h"
 #include "store/patch/apply.h"
+#include "store/patch/diff.h"
 #include "store/patch/field_set.h"
 #include "store/patch/patch.h"
+#include "store/rules/catalog.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/cron.h"
 #include "store/value/json_path.h"
@@ -179,6 +184,45 @@ void FuzzPolicy(std::string_view input) {
   Require(canonical->empty() || CanonicalPolicy(*canonical) == canonical, "a policy has one text");
 }
 
+constexpr std::string_view kEvents = R"({"type":"ADDED","revision":7,"continues":true,"actor":"a",
+"time":"2026-01-02T03:04:05Z","object":{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p",
+"uid":"u"},"spec":{"containers":[{"name":"c","args":["x"]}]}}}
+{"type":"MODIFIED","revision":8,"cause":7,"object":{"apiVersion":"apiextensions.k8s.io/v1",
+"kind":"CustomResourceDefinition","metadata":{"name":"ws.a.b"},"spec":{"group":"a.b",
+"scope":"Namespaced","versions":[{"name":"v1","served":true,"selectableFields":[{"jsonPath":".n"}],
+"schema":{"openAPIV3Schema":{"type":"object","properties":{"n":{"type":"integer","default":1}}}}}]},
+"status":{"acceptedNames":{"plural":"ws","kind":"W"},
+"conditions":[{"type":"Established","status":"True"}]}}}
+{"type":"DELETED","object":{"apiVersion":"a.b/v1","kind":"W","metadata":{"name":"w"}}}
+{"type":"ADDED","object":{"apiVersion":"c.d/v1","kind":"X","metadata":{"name":"x"}}})";
+
+// No input is long enough to fill a batch, so the log is never written.
+Log& UnusedLog() {
+  static Log* const kLog = [] {
+    const auto folder = std::filesystem::temp_directory_path() / ("muster-fuzz-" + Random().Uid());
+    std::unique_ptr<Log> log = Log::Open(folder).value();
+    std::filesystem::remove_all(folder);
+    return log.release();
+  }();
+  return *kLog;
+}
+
+void FuzzImport(std::string_view input) {
+  Importer importer(UnusedLog(), WallTime());
+  DocumentStream()
+      .Feed(input, [&](Json line) { return importer.Add(std::move(line)); })
+      .IgnoreError();
+  AllResources(importer.state());
+  Json previous;
+  for (const ObjectPtr& object : importer.state().List("")) {
+    const ResourcePtr resource = ResourceOf(*object);
+    Json tree = ToTree(*resource->type, resource->Show(*object), resource->type_meta());
+    Require(tree["metadata"]["name"].text() == object->name(), "what is imported can be shown");
+    RemoveNoise(tree);
+    DiffFields(*resource->type, std::exchange(previous, tree), tree);
+  }
+}
+
 template <void (*Fuzz)(const Json&)>
 void OnTree(std::string_view input) {
   if (const auto tree = ParseJson(input); tree.ok()) Fuzz(*tree);
@@ -217,6 +261,7 @@ constexpr Target kTargets[] = {
      R"({"f:metadata":{"f:finalizers":{"v:\"a\"":{}}},
          "f:spec":{"f:containers":{"k:{\"name\":\"c\"}":{".":{},"f:args":{}}}}})"},
     {"policy", FuzzPolicy, kPolicy},
+    {"import", FuzzImport, kEvents},
     {"url", FuzzUrl, "/api/v1/pods/a%2Eb?limit=5&labelSelector=a%3Db+c&watch"},
 };
 
