@@ -1,5 +1,9 @@
 #include "store/import/importer.h"
 
+#include <absl/strings/str_replace.h>
+
+#include <cmath>
+
 #include "store/base/random.h"
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
@@ -14,6 +18,11 @@ constexpr std::string_view kNamespaces = "namespaces";
 // A steady clock counts nanoseconds, and so not even three centuries.
 constexpr Uptime kLongestUptime = std::chrono::years(100);
 
+std::string Excerpt(const Json& value) {
+  constexpr size_t kLongestBytes = 60;
+  return std::string(Shortened(ToText(value), kLongestBytes));
+}
+
 absl::StatusOr<std::optional<EventType>> TypeOfLine(const Json& line) {
   const std::string& name = line["type"].text();
   for (const EventType type : {EventType::kAdded, EventType::kModified, EventType::kDeleted}) {
@@ -22,8 +31,7 @@ absl::StatusOr<std::optional<EventType>> TypeOfLine(const Json& line) {
   if (IsOneOf(name, {"BOOKMARK", "ERROR"})) return std::nullopt;
   if (line.Find("object") == nullptr && line.Find("kind") != nullptr)
     return BadInput("this is an object and not an event; give kubectl --output-watch-events");
-  return BadInput(R"("type" must be ADDED, MODIFIED or DELETED, not {})",
-                  Shortened(ToText(line["type"]), 60));
+  return BadInput(R"("type" must be ADDED, MODIFIED or DELETED, not {})", Excerpt(line["type"]));
 }
 
 // A watch event has no time, but its object tells of one that cannot be later.
@@ -40,8 +48,15 @@ Actor ActorOf(const Json& line, const Object* before, const Object* after) {
   return {line["actor"].text(), line["controller"].boolean(), line["inferred"].boolean()};
 }
 
-Revision RevisionIn(const Json& number) {
-  return std::clamp<Revision>(number.integer(), 0, kNewestRevision - 1);
+// Returns 0 if the line has none. Some tools write every number as a real.
+absl::StatusOr<Revision> RevisionIn(const Json& line, std::string_view key) {
+  constexpr double kLargest = 1e18;
+  const Json& given = line[key];
+  const double number = given.is_real() ? given.real() : static_cast<double>(given.integer());
+  if (!(given.is_null() || given.is_integer() || given.is_real()) || number < 0 ||
+      number > kLargest || number != std::floor(number))
+    return BadInput(R"("{}" must be a whole number, not {})", key, Excerpt(given));
+  return given.is_real() ? static_cast<Revision>(number) : given.integer();
 }
 
 Json NamespaceNamed(std::string_view name) {
@@ -92,11 +107,12 @@ absl::Status Importer::Place(const Json& line, Event event, Object object) {
     event.type = known == nullptr ? EventType::kAdded : EventType::kModified;
   }
 
-  const Revision revision = RevisionIn(line["revision"]);
+  ASSIGN_OR_RETURN(const Revision revision, RevisionIn(line, "revision"));
+  ASSIGN_OR_RETURN(const Revision cause, RevisionIn(line, "cause"));
   const bool joins_last = revision != 0 && revision == continued_by_;
   continued_by_ = line["continues"].boolean() ? revision + 1 : 0;
   event.actor = ActorOf(line, known.get(), event.type == EventType::kDeleted ? nullptr : &object);
-  event.cause = renumbering_.Of(RevisionIn(line["cause"]));
+  event.cause = renumbering_.Of(cause);
   RETURN_IF_ERROR(builder_.Add(std::move(event), std::move(object), joins_last));
   if (revision != 0) renumbering_.Note(revision, state().revision());
   ++counts_.imported;
@@ -107,10 +123,11 @@ absl::Status Importer::Place(const Json& line, Event event, Object object) {
 absl::StatusOr<Moment> Importer::Advance(const Json& line, EventType type) {
   std::optional<WallTime> wall;
   if (const Json& given = line["time"]; !given.is_null()) {
-    wall = ParseTime(given.text());
+    // RFC 3339 allows a space between the date and the time.
+    wall = ParseTime(absl::StrReplaceAll(given.text(), {{" ", "T"}}));
     if (!wall) {
       return BadInput(R"("time" must be RFC 3339, as in "2027-01-02T09:00:00Z", not {})",
-                      Shortened(ToText(given), 60));
+                      Excerpt(given));
     }
   } else {
     wall = TimeWithin(line["object"]["metadata"], type);

@@ -77,7 +77,7 @@ class ImportTest(ServerTest):
         widget["metadata"] = {"name": "w", "namespace": "shop"}
         text = line("MODIFIED", pod("web"), time="2020-01-01T00:00:00Z")
         text += json.dumps({"type": "BOOKMARK", "object": {}}, indent=2)
-        self.load(text + line("ADDED", widget, time="2020-06-01T02:00:00+02:00"))
+        self.load(text + line("ADDED", widget, time="2020-06-01 02:00:00+02:00", revision=2.0))
         self.copy.start()
         web = self.copy.call("GET", f"{DEFAULT}/pods/web")
         self.assertEqual(web["metadata"]["creationTimestamp"], "2020-01-01T00:00:00Z")
@@ -103,6 +103,7 @@ class ImportTest(ServerTest):
             line("ADDED", config_map("a/b")),
             line("ADDED", config_map("a", k=[1])),
             line("ADDED", config_map("a"), time="01/02/2024"),
+            line("ADDED", config_map("a"), revision="n/a"),
         ):
             self.assertIn("line 3: ", self.load(good + "\n" + broken + good, status=1).stderr)
             self.assertFalse(self.copy.folder.exists())
