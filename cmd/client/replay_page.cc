@@ -23,9 +23,9 @@ body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anyw
 h1 { margin-bottom: 0; }
 h2 { font-size: 1.05rem; margin: 1.5rem 0 .3rem; }
 ul { margin: 0; padding-left: 1.2rem; }
-table { border-collapse: collapse; width: 100%; margin-top: 1.2rem; }
+table { border-collapse: collapse; width: 100%; margin-top: 1.2rem; font-size: .9rem; }
 th, td { padding: .2rem .5rem; border-bottom: 1px solid #8884; text-align: right; }
-tbody th { text-align: left; font-weight: normal; }
+tbody th { text-align: left; font-weight: normal; padding-right: 0; }
 td { font-variant-numeric: tabular-nums; white-space: nowrap; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 0 2rem; }
 .logged { color: #3b7dc4; }

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import workloads
+
 ROOT = Path(__file__).resolve().parents[2]
 MUSTER = ROOT / "build" / "muster"
 STOCK = ROOT / "tools" / "stock" / "stock"
@@ -83,3 +85,15 @@ def stock(parts: list[str]) -> Iterator[Server]:
         finally:
             subprocess.run([STOCK, "down", folder], check=True)
             time.sleep(0.5)  # For its files to be closed.
+
+
+def fill(server: Server, files: Path, workload: workloads.Workload) -> None:
+    """Runs a workload without timing it."""
+    account = [workloads.post(workloads.manifest("ServiceAccount", "default"))]
+    steps = (account, "answered"), (workload.setup, "answered"), (workload.timed, workload.until)
+    for lines, until in steps:
+        with (files / "requests").open("w") as file:
+            file.writelines(lines)
+        client = MUSTER.with_name("muster-load")
+        command = [client, server.kubeconfig, files / "requests", 256, until]
+        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)

@@ -12,18 +12,6 @@ PODS = 150_000
 ASKED = [PODS * tenth // 10 for tenth in range(10)] + [PODS - 1]
 
 
-def fill(server: servers.Server, files: Path) -> None:
-    workload = workloads.basic(pods=PODS)
-    account = [workloads.post(workloads.manifest("ServiceAccount", "default"))]
-    steps = (account, "answered"), (workload.setup, "answered"), (workload.timed, workload.until)
-    for lines, until in steps:
-        with (files / "requests").open("w") as file:
-            file.writelines(lines)
-        client = servers.MUSTER.with_name("muster-load")
-        command = [client, server.kubeconfig, files / "requests", 256, until]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-
-
 def report_times(title: str, folder: Path) -> None:
     times = []
     for number in ASKED:
@@ -38,7 +26,7 @@ def report_times(title: str, folder: Path) -> None:
 def report() -> None:
     """Asks about pods from the first that was bound to the last."""
     with servers.scratch() as files, servers.muster(["scheduler"]) as server:
-        fill(server, files)
+        servers.fill(server, files, workloads.basic(pods=PODS))
         report_times("with a server", server.folder)
         os.kill(server.pids[0], signal.SIGTERM)
         os.waitid(os.P_PID, server.pids[0], os.WEXITED | os.WNOWAIT)

@@ -104,7 +104,8 @@ class Meter {
     if (!node.exists) return;
     Add(allocatable_, node.allocatable, sign);
     Add(requested_, node.requested, sign);
-    if (node.own_pods > 0) nodes_used_ += sign;
+    if (node.own_pods == 0) return;
+    nodes_used_ += sign;
     stranded_gpus_ += sign * StrandedOn(node);
   }
 

@@ -10,7 +10,8 @@ namespace muster {
 
 // What can be read off a cluster at any moment. A node is in use if it has a pod other than those
 // that belong to it. Utilisation is the share of all nodes' allocatable that is requested. A free
-// GPU is stranded if its node lacks the cpu or memory that the median GPU comes with.
+// GPU is stranded if its node is in use, and lacks the cpu or memory that the median GPU comes
+// with.
 enum Gauge : uint8_t { kWaitingPods, kNodesUsed, kCpuUsed, kMemoryUsed, kGpusUsed, kStrandedGpus };
 
 inline constexpr auto kGaugeNames =
