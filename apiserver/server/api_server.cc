@@ -25,12 +25,16 @@ ApiServer::~ApiServer() {
   for (auto& loop : loops_) loop.reset();
 }
 
-void ApiServer::Serve(const Listener& listener, const TlsContext& tls) {
+std::vector<Listener::Lane> ApiServer::Lanes() {
   std::vector<Listener::Lane> lanes;
   lanes.reserve(loops_.size());
   for (size_t i = 0; i < loops_.size(); ++i)
     lanes.push_back({*loops_[i], std::bind_front(&Router::Handle, routers_[i].get())});
-  listener.Serve(tls, std::move(lanes));
+  return lanes;
+}
+
+void ApiServer::Serve(const Listener& listener, const TlsContext& tls) {
+  listener.Serve(tls, Lanes());
 }
 
 void ApiServer::Ask(HttpRequest request,

@@ -32,6 +32,9 @@ class ApiServer {
   // Drops the connections. A write that was under way may or may not have happened.
   ~ApiServer();
 
+  // Where a transport hands requests in, one for each thread.
+  std::vector<Listener::Lane> Lanes();
+
   // `tls` must outlive this object.
   void Serve(const Listener& listener, const TlsContext& tls);
 
