@@ -3,6 +3,7 @@
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -24,28 +25,39 @@ class SilentLogger final : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
+// RocksDB sleeps for a second after an error in the background, and a close waits for that.
+class SleeplessEnv final : public rocksdb::EnvWrapper {
+ public:
+  explicit SleeplessEnv(const std::shared_ptr<rocksdb::FileSystem>& files)
+      : EnvWrapper(rocksdb::NewCompositeEnv(files)) {
+    file_system_ = files;
+  }
+
+  const char* Name() const override { return "sleepless"; }
+  void SleepForMicroseconds(int micros) override {
+    EnvWrapper::SleepForMicroseconds(std::min(micros, 1000));
+  }
+};
+
 }  // namespace
 
 class FaultyDisk::File final : public rocksdb::FSWritableFile {
  public:
-  File(FaultyDisk& disk, Writable real, std::shared_ptr<Inode> inode, bool is_write_ahead)
-      : disk_(disk),
-        real_(std::move(real)),
-        inode_(std::move(inode)),
-        is_write_ahead_(is_write_ahead) {}
+  File(FaultyDisk& disk, Writable real, std::shared_ptr<Inode> inode, std::string path)
+      : disk_(disk), real_(std::move(real)), inode_(std::move(inode)), path_(std::move(path)) {}
 
   using FSWritableFile::Append;
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                   IODebugContext* debug) override {
     const std::scoped_lock lock(disk_.mutex_);
     const Verdict verdict = disk_.Judge(Step::kWrite);
-    if (verdict == Verdict::kHalted) return Broken();
+    if (verdict == Verdict::kHalted) return Failed();
     const size_t size =
         verdict == Verdict::kDone ? data.size() : disk_.random_.Below(data.size() + 1);
     inode_->bytes.append(data.data(), size);
     IOStatus status = real_->Append({data.data(), size}, options, debug);
     if (verdict == Verdict::kDone) return status;
-    if (disk_.fault_ != Fault::kNoSpace) return Broken();
+    if (disk_.fault_ != Fault::kNoSpace) return Failed();
     status = IOStatus::NoSpace("No space left on device");
     status.SetRetryable(true);  // As RocksDB's own file system does.
     return status;
@@ -56,9 +68,11 @@ class FaultyDisk::File final : public rocksdb::FSWritableFile {
     if (is_write_ahead_) std::this_thread::sleep_for(std::chrono::microseconds(100));
     const std::scoped_lock lock(disk_.mutex_);
     const Verdict verdict = disk_.Judge(Step::kSync);
-    if (verdict == Verdict::kStruck && disk_.fault_ == Fault::kSyncError)
+    if (verdict == Verdict::kStruck && disk_.fault_ == Fault::kSyncError) {
       inode_->is_syncable = false;
-    if (verdict != Verdict::kDone) return Broken();
+      if (is_write_ahead_ && HasSuccessor()) disk_.EndProcess();
+    }
+    if (verdict != Verdict::kDone) return Failed();
     if (inode_->is_syncable && !(is_write_ahead_ && disk_.ignores_syncs_))
       inode_->synced = inode_->bytes.size();
     return IOStatus::OK();
@@ -83,10 +97,24 @@ class FaultyDisk::File final : public rocksdb::FSWritableFile {
   bool IsSyncThreadSafe() const override { return true; }
 
  private:
+  // Debian's RocksDB may fail an assertion when the sync of a write-ahead file that it has just
+  // left fails beside a write. That ends a server as well as an exit does, but would end the test
+  // too. So such a failure is played as a crash, and after a crash these files report no errors.
+  IOStatus Failed() const {
+    return is_write_ahead_ && disk_.is_halted_ ? IOStatus::OK() : Broken();
+  }
+
+  bool HasSuccessor() const {
+    return std::ranges::any_of(disk_.directories_.back(), [&](const auto& entry) {
+      return entry.first.ends_with(".log") && entry.first > path_;
+    });
+  }
+
   FaultyDisk& disk_;
   const Writable real_;
   const std::shared_ptr<Inode> inode_;
-  const bool is_write_ahead_;
+  const std::string path_;
+  const bool is_write_ahead_ = path_.ends_with(".log");
 };
 
 // What is overwritten counts as unsynced, and so may be lost altogether.
@@ -205,8 +233,7 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
 
   IOStatus Wrap(IOStatus opened, const std::string& path, const std::shared_ptr<Inode>& inode,
                 Writable& file) {
-    if (opened.ok())
-      file = std::make_unique<File>(disk_, std::move(file), inode, path.ends_with(".log"));
+    if (opened.ok()) file = std::make_unique<File>(disk_, std::move(file), inode, path);
     return opened;
   }
 
@@ -214,7 +241,7 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
 };
 
 FaultyDisk::FaultyDisk(uint64_t seed)
-    : env_(rocksdb::NewCompositeEnv(std::make_shared<FileSystem>(*this))), random_(seed) {}
+    : env_(std::make_unique<SleeplessEnv>(std::make_shared<FileSystem>(*this))), random_(seed) {}
 
 FaultyDisk::~FaultyDisk() = default;
 
@@ -286,9 +313,13 @@ FaultyDisk::Verdict FaultyDisk::Judge(Step step) {
   if (has_struck_) return fault_ == Fault::kNoSpace ? Verdict::kStruck : Verdict::kDone;
   if (steps_to_fault_-- > 0) return Verdict::kDone;
   has_struck_ = true;
-  is_halted_ = fault_ == Fault::kHalt;
-  if (is_halted_ && on_halt_) on_halt_();
+  if (fault_ == Fault::kHalt) EndProcess();
   return Verdict::kStruck;
+}
+
+void FaultyDisk::EndProcess() {
+  is_halted_ = true;
+  if (on_halt_) on_halt_();
 }
 
 }  // namespace muster::proof

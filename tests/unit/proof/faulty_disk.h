@@ -38,7 +38,7 @@ class FaultyDisk {
 
   rocksdb::Env* env() const { return env_.get(); }
 
-  // It is called on the thread that meets a kHalt, and must not call the disk.
+  // It is called on the thread on which a fault ends the process, and must not call the disk.
   void set_on_halt(std::function<void()> on_halt);
 
   // The fault lets that many of the steps that it could strike go by.
@@ -71,8 +71,9 @@ class FaultyDisk {
   };
   using Names = std::map<std::string, std::shared_ptr<Inode>>;
 
-  // Requires the lock.
+  // These require the lock.
   Verdict Judge(Step step);
+  void EndProcess();
 
   std::unique_ptr<rocksdb::Env> env_;
 
