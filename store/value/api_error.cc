@@ -83,7 +83,7 @@ absl::Status Invalid(Subject subject, const std::vector<Cause>& causes) {
 metav1::Status ToApiStatus(const absl::Status& error) {
   if (const auto payload = error.GetPayload(kPayload))
     return Parse<metav1::Status>(std::string(*payload));
-  const bool is_bad_input = absl::IsInvalidArgument(error);
+  const bool is_bad_input = absl::IsInvalidArgument(error) || absl::IsOutOfRange(error);
   return ToApiStatus(
       ApiError(is_bad_input ? 400 : 500, is_bad_input ? "BadRequest" : "", MessageOf(error)));
 }

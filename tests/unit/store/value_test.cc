@@ -1,4 +1,5 @@
 #include "store/base/text.h"
+#include "store/value/api_error.h"
 #include "store/value/quantity.h"
 #include "store/value/selector.h"
 #include "support.h"
@@ -112,6 +113,11 @@ TEST(SelectorTest, RefusesBadSyntax) {
   for (const std::string_view text : {"a", "a=b=c", "a=b\\", "a=\\b"})
     EXPECT_FALSE(Selector::ParseFields(text).ok()) << text;
   EXPECT_EQ(Selector::ParseFields("a=x\\,y,b!=").value().PinnedValue("a"), "x,y");
+}
+
+TEST(ApiErrorTest, AReadThatRetentionOvertookIsNoFaultOfTheServer) {
+  EXPECT_EQ(HttpCodeOf(absl::OutOfRangeError("too old")), 400);
+  EXPECT_EQ(HttpCodeOf(absl::DataLossError("damaged")), 500);
 }
 
 TEST(TimeTest, AgesAreWrittenAsKubectlDoes) {
