@@ -18,7 +18,8 @@ void Declare(Command& program) {
       "Try:\n  muster run -- kubectl get nodes\n  muster serve --simulate --machines "
       "'node-{1..3}'\n\n`muster COMMAND --help` has each command's flags and examples.");
   for (const auto add : {AddServe, AddRun, AddKubeconfig, AddApply, AddGet, AddMinions, AddStatus,
-                         AddLog, AddHistory, AddDiff, AddExport, AddImport, AddWhy, AddReplay}) {
+                         AddLog, AddHistory, AddDiff, AddExport, AddImport, AddWhy, AddReplay,
+                         AddBackup, AddRestore, AddVerify}) {
     add(program);
   }
 }

@@ -26,6 +26,7 @@ struct Call {
   Url url;
   Target target;
   Format format;
+  bool withholds_redacted = false;  // It would take a Secret without values for a live one.
 };
 
 absl::Status MethodNotAllowed();

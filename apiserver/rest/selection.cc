@@ -1,6 +1,7 @@
 #include "apiserver/rest/selection.h"
 
 #include "store/base/text.h"
+#include "store/log/redaction.h"
 #include "store/state/index.h"
 
 namespace muster {
@@ -9,6 +10,7 @@ absl::StatusOr<Selection> Selection::Of(const Call& call) {
   Selection selection;
   selection.resource_ = call.target.resource;
   selection.namespace_name_ = call.target.namespace_name;
+  selection.withholds_redacted_ = call.withholds_redacted;
   selection.prefix_ = selection.resource_->Prefix(selection.namespace_name_);
   ASSIGN_OR_RETURN(selection.labels_, Selector::ParseLabels(call.url.Get("labelSelector")));
   ASSIGN_OR_RETURN(const Selector fields, Selector::ParseFields(call.url.Get("fieldSelector")));
@@ -24,7 +26,8 @@ absl::StatusOr<Selection> Selection::Of(const Call& call) {
 }
 
 bool Selection::Matches(const Object& object) const {
-  if (!object.key.starts_with(prefix_)) return false;
+  if (!object.key.starts_with(prefix_) || (withholds_redacted_ && IsRedactedSecret(object)))
+    return false;
   return labels_.MatchesWith([&](std::string_view key) { return object.metadata().Label(key); }) &&
          fields_.MatchesWith([&](std::string_view key) {
            return resource_->FindSelectable(key)->value_in(object.bytes);

@@ -17,6 +17,9 @@ class Selection {
   const std::string& prefix() const { return prefix_; }
   bool has_selectors() const { return !labels_.empty() || !fields_.empty(); }
 
+  // Whether a change can take an object into the selection, or out of it.
+  bool looks_inside() const { return has_selectors() || withholds_redacted_; }
+
   // What every selected object has, as far as that is fixed.
   const std::string& namespace_name() const { return namespace_name_; }
   std::string_view name() const { return fields_.PinnedValue("metadata.name").value_or(""); }
@@ -33,6 +36,7 @@ class Selection {
   std::string prefix_;
   Selector labels_;
   Selector fields_;
+  bool withholds_redacted_ = false;
 };
 
 struct ListOptions {

@@ -5,6 +5,7 @@
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
+#include "store/log/redaction.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/meta_v1.pb.h"
 
@@ -187,6 +188,7 @@ absl::StatusOr<HttpResponse> GetObject(const State& state, const Call& call) {
   const ObjectPtr& object =
       state.Find(Key{target.resource->storage_name, target.namespace_name, target.name}.ToString());
   if (object == nullptr) return NotFound(target.resource->About(target.name));
+  if (call.withholds_redacted && IsRedactedSecret(*object)) return WithheldSecret(target.name);
   return ReadResponse(200, call.format, *target.resource, target.subresource, *object);
 }
 

@@ -5,12 +5,15 @@
 #include "apiserver/auth/reviews.h"
 #include "apiserver/auth/tokens.h"
 #include "apiserver/discovery/discovery.h"
+#include "apiserver/history/backup_stream.h"
 #include "apiserver/history/event_lines.h"
 #include "apiserver/openapi/openapi.h"
 #include "apiserver/rest/action.h"
 #include "apiserver/rest/writes.h"
 #include "apiserver/watch/watcher.h"
 #include "store/base/text.h"
+#include "store/state/index.h"
+#include "store/state/recording.h"
 
 namespace muster {
 namespace {
@@ -91,6 +94,10 @@ absl::Status Router::ServePath(const State& state, HttpRequest request, Url url,
     return absl::OkStatus();
   }
   RETURN_IF_ERROR(AuthorizePath(state, request, path));
+  if (path == "/muster/v1/backup" && request.method == "GET") {
+    Offload([this] { return OpenBackup(services_.store); }, std::move(respond));
+    return absl::OkStatus();
+  }
   if (path.starts_with("/muster/v1/")) {
     const auto extension =
         services_.options.extensions.find(Concat(request.method, " ", url.segments()[2]));
@@ -154,6 +161,7 @@ absl::Status Router::ServePast(PastRequest request, Respond& respond) {
 absl::Status Router::ServeResource(const State& state, Call call, Respond& respond) {
   const Action action = ActionOf(call);
   const Resource& resource = *call.target.resource;
+  call.withholds_redacted = resource.storage_name == kSecrets && RecordedFrom(state).empty();
   // Custom resources share a label, so that definitions cannot grow the metrics without bound.
   respond = [this, action, label = resource.custom != nullptr ? "custom" : resource.plural,
              start = std::chrono::steady_clock::now(),

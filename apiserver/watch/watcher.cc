@@ -147,8 +147,8 @@ absl::Status Watcher::CatchUpSlice() {
     int scanned = 0;
     const auto send = [&](Event& event) {
       if (event.object->key.starts_with(selection_.prefix())) {
-        // Without selectors an object is in the selection all its life, whatever it was before.
-        before = selection_.has_selectors()        ? ObjectBefore(log, event, values)
+        // Otherwise an object is in the selection all its life, whatever it was before.
+        before = selection_.looks_inside()         ? ObjectBefore(log, event, values)
                  : event.type == EventType::kAdded ? nullptr
                                                    : event.object;
         if (!before.ok()) return false;

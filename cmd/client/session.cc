@@ -78,7 +78,9 @@ absl::StatusOr<Session> Session::Open(const SessionOptions& options) {
     return Connect(options, {files.begin(), files.end()});
   }
   ASSIGN_OR_RETURN(const std::filesystem::path path, DataFolderPath(options.data_dir));
-  return OpenFolder(options, path);
+  ASSIGN_OR_RETURN(Session session, OpenFolder(options, path));
+  session.folder = path;
+  return session;
 }
 
 std::string Session::Namespace(const std::string& given) const {

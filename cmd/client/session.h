@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -28,6 +29,7 @@ struct Session {
   std::unique_ptr<Client> client;
   std::string context_namespace;
   bool is_in_process = false;
+  std::filesystem::path folder;  // If it was reached through its data folder.
 };
 
 }  // namespace muster

@@ -19,5 +19,8 @@ void AddExport(Command& program);
 void AddImport(Command& program);
 void AddWhy(Command& program);
 void AddReplay(Command& program);
+void AddBackup(Command& program);
+void AddRestore(Command& program);
+void AddVerify(Command& program);
 
 }  // namespace muster

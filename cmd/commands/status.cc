@@ -1,5 +1,6 @@
 #include "cmd/client/print.h"
 #include "cmd/commands/commands.h"
+#include "store/base/time.h"
 
 namespace muster {
 namespace {
@@ -9,7 +10,11 @@ absl::Status ShowStatus(Session& session) {
   if (session.PrintData(status)) return absl::OkStatus();
   const auto number = [&](std::string_view key) { return status[key].integer(); };
   PrintTable({
-      {"Revisions", fmt::format("{} to {}", number("oldestRevision"), number("revision"))},
+      {"Revisions", fmt::format("{} to {}, since {}", number("oldestRevision"), number("revision"),
+                                status["oldestTime"].text())},
+      {"Retention",
+       fmt::format("{} or {}", FormatAge(std::chrono::seconds(number("retentionSeconds"))),
+                   FormatBytes(number("retentionBytes")))},
       {"Log", fmt::format("{}, format {}", FormatBytes(number("logBytes")), number("format"))},
       {"Objects", std::to_string(number("objects"))},
       {"Nodes", std::to_string(number("nodes"))},

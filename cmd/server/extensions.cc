@@ -3,27 +3,39 @@
 #include "cmd/server/replay_reply.h"
 #include "cmd/server/why_reply.h"
 #include "controller/nodes/nodes.h"
+#include "controller/replay/settings.h"
 #include "controller/scheduler/model/fleet.h"
 #include "controller/scheduler/model/pod_fields.h"
+#include "store/base/idle.h"
 #include "store/codec/protobuf.h"
 #include "store/log/data_folder.h"
+#include "store/log/verify.h"
 #include "store/rules/conditions.h"
 #include "store/schema/proto/core_v1.pb.h"
+#include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
 
 namespace muster {
 namespace {
 
+Revision OldestRevision(Revision floor) { return std::max<Revision>(floor, 1); }
+
 absl::StatusOr<Json> DescribeStatus(const Store& store) {
   const State state = store.Snapshot();
-  ASSIGN_OR_RETURN(const std::optional<Event> oldest, store.log().Next(0));
+  ASSIGN_OR_RETURN(const WallTime oldest, store.log().OldestTime());
+  const ObjectPtr& stored = state.Find(SchedulerSettings::Key());
+  auto settings = Parse<internal::Settings>(stored != nullptr ? stored->bytes : "");
+  const Retention retention = RetentionChoice().SettleIn(settings);
   const std::vector<ObjectPtr> pods = state.List(Concat(kPods, "/"));
   const auto is_pending = [](const ObjectPtr& pod) {
     return NodeOfPod(pod->bytes).empty() && !IsFinished(pod->bytes);
   };
   return Json::Object({
       {"revision", state.revision()},
-      {"oldestRevision", oldest ? oldest->revision() : 0},
+      {"oldestRevision", OldestRevision(store.log().floor())},
+      {"oldestTime", FormatMicros(oldest)},
+      {"retentionSeconds", std::chrono::floor<std::chrono::seconds>(retention.age).count()},
+      {"retentionBytes", retention.bytes},
       {"leader", true},  // A server without replicas leads itself.
       {"format", kFormatVersion},
       {"objects", state.size()},
@@ -73,6 +85,17 @@ Json DescribeMinions(const Store& store, const MinionKeeper& keeper) {
   return Json::Object({{"minions", std::move(minions)}, {"sources", std::move(sources)}});
 }
 
+absl::StatusOr<Json> DescribeVerification(const Store& store) {
+  const State state = store.Snapshot();
+  const absl::StatusOr<Verified> verified = Verify(store.log(), state);
+  RETURN_IF_ERROR(WithAdviceOnDamage(verified.status()));
+  return Json::Object({{"revision", state.revision()},
+                       {"oldestRevision", OldestRevision(verified->floor)},
+                       {"events", verified->events},
+                       {"checkpoints", verified->checkpoints},
+                       {"objects", state.size()}});
+}
+
 Extension ChangeMinion(MinionKeeper& keeper,
                        absl::Status (MinionKeeper::*change)(std::string_view)) {
   return [&keeper, change](const HttpRequest& /*request*/, const Url& url) -> absl::StatusOr<Json> {
@@ -84,6 +107,15 @@ Extension ChangeMinion(MinionKeeper& keeper,
 
 }  // namespace
 
+void LetAnalysesYield(Extensions& extensions) {
+  for (auto& [name, extension] : extensions) {
+    if (!Has(name, " replay") && name != "GET verify") continue;
+    extension = [answer = std::move(extension)](const HttpRequest& request, const Url& url) {
+      return RunWhenIdle([&] { return answer(request, url); });
+    };
+  }
+}
+
 Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
   return {
       {"GET status", [&](const HttpRequest&, const Url&) { return DescribeStatus(store); }},
@@ -91,6 +123,7 @@ Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
       {"GET replay-check", [&](const HttpRequest&, const Url&) { return DescribeCheck(store); }},
       {"POST replay",
        [&](const HttpRequest& request, const Url&) { return DescribeWhatIf(store, request.body); }},
+      {"GET verify", [&](const HttpRequest&, const Url&) { return DescribeVerification(store); }},
       {"GET minions",
        [&](const HttpRequest&, const Url&) { return DescribeMinions(store, keeper); }},
       {"PUT minions", ChangeMinion(keeper, &MinionKeeper::Add)},

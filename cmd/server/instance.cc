@@ -14,6 +14,8 @@
 #include "controller/roster.h"
 #include "controller/scheduler/policy/policy_file.h"
 #include "store/base/text.h"
+#include "store/log/revision_jump.h"
+#include "store/log/verify.h"
 
 namespace muster {
 namespace {
@@ -85,6 +87,7 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     return IssueToken(*key, State(), account, {.bound = &secret});
   };
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
+  RETURN_IF_ERROR(instance->ReadyLogForServing(recovered));
   ASSIGN_OR_RETURN(const Settled cluster, Bootstrap(*instance->log_, recovered, options.simulates,
                                                     policy, options.retention));
   const bool simulates = cluster.simulates;
@@ -136,7 +139,19 @@ absl::StatusOr<Log::Recovered> Instance::Recover() {
   if (log.ok()) log_ = *std::move(log);
   return recovered.ok() ? std::move(recovered)
                         : Within(Concat("cannot read the log in ", folder_.log().string()),
-                                 recovered.status());
+                                 WithAdviceOnDamage(recovered.status()));
+}
+
+absl::Status Instance::ReadyLogForServing(Log::Recovered& recovered) {
+  // A start must not grow with the log. In a longer one, a damaged block fails whatever reads it.
+  constexpr uint64_t kMostBytesChecked = uint64_t{256} << 20;
+  if (log_->SizeBytes() <= kMostBytesChecked)
+    RETURN_IF_ERROR(WithAdviceOnDamage(VerifyChecksums(*log_)));
+  if (!folder_.HasNote(DataFolder::kRestored)) return absl::OkStatus();
+  // Another copy of the same backup may have been served since this one was restored.
+  RETURN_IF_ERROR(JumpRevisions(*log_, recovered, WallNow()));
+  const std::filesystem::path note = folder_.path() / DataFolder::kRestored;
+  return unlink(note.c_str()) == 0 ? absl::OkStatus() : FileError("remove", note);
 }
 
 absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& options,
@@ -150,6 +165,7 @@ absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& op
       Store::Options{options.rules, free_bytes, {.retention = retention_}}, std::move(controllers));
   ASSIGN_OR_RETURN(keeper_, MinionKeeper::Create(options.minions, *store_));
   api.extensions = MakeExtensions(*store_, *keeper_);
+  if (const bool serves = api.token_key != nullptr; serves) LetAnalysesYield(api.extensions);
   api_ = std::make_unique<ApiServer>(*store_, std::move(api), threads);
   return absl::OkStatus();
 }

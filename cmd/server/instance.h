@@ -33,6 +33,7 @@ class Instance {
   explicit Instance(DataFolder folder) : folder_(std::move(folder)) {}
 
   absl::StatusOr<Log::Recovered> Recover();
+  absl::Status ReadyLogForServing(Log::Recovered& recovered);
   absl::Status Assemble(Log::Recovered recovered, const ServeOptions& options,
                         Controllers controllers, ApiOptions api, int threads);
   void KeepRenewing(Authority authority, std::vector<std::string> names);

@@ -81,6 +81,8 @@ absl::StatusOr<std::optional<Why>> FindWhy(const Log& log, const State& present,
   }
   ObjectPtr pod = why.life.last.object;
   if (const auto& end = why.life.binding ? why.life.binding : why.life.withdrawal) {
+    RETURN_IF_ERROR(Within(fmt::format("the pod was on its node by revision {}", end->revision()),
+                           log.CheckKept(end->revision() - 1)));
     pod = end->before != nullptr ? end->before : Unbound(*end->object);
     revision = end->revision() - 1;
   }

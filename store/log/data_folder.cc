@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "store/base/text.h"
+#include "store/log/head_file.h"
 
 namespace muster {
 namespace {
@@ -40,7 +41,48 @@ absl::Status Served(const std::filesystem::path& folder) {
   return Failure("the data folder {} is locked by another server", folder.string());
 }
 
+// The log's folder is never left empty, so that a new log can be told from a lost one.
+absl::Status Initialize(const std::filesystem::path& folder) {
+  const std::filesystem::path log = DataFolder::LogIn(folder);
+  std::error_code error;
+  for (const auto& file : std::filesystem::directory_iterator(log, error)) {
+    if (!file.path().filename().string().starts_with(HeadFile::kName))
+      return Failure("the folder {} has a log but no FORMAT file", folder.string());
+  }
+  if (Exists(folder / DataFolder::kDraft)) {
+    return Failure("the folder {} is half made by a restore, backup or import; run that again",
+                   folder.string());
+  }
+  RETURN_IF_ERROR(MakePrivateFolder(log));
+  RETURN_IF_ERROR(ReplaceFile(log / HeadFile::kName, ""));
+  return ReplaceFile(folder / "FORMAT", fmt::format("{}\n", kFormatVersion));
+}
+
+absl::Status CheckIsDataFolder(const std::filesystem::path& folder) {
+  RETURN_IF_ERROR(CheckFormat(folder));
+  const std::filesystem::path log = DataFolder::LogIn(folder);
+  std::error_code error;
+  if (Exists(log) && !std::filesystem::is_empty(log, error)) return absl::OkStatus();
+  return WithAdviceOnDamage(absl::DataLossError(Concat(log.string(), " is missing or empty")));
+}
+
 }  // namespace
+
+absl::Status WithAdviceOnDamage(const absl::Status& error) {
+  if (!absl::IsDataLoss(error)) return error;
+  return absl::DataLossError(
+      fmt::format("the log is damaged: {}. Keep the folder as it is. Put back any file that was "
+                  "moved, or else run `muster restore BACKUP --data-dir NEW`",
+                  MessageOf(error)));
+}
+
+bool DataFolder::HasNote(std::string_view name) const { return Exists(path_ / name); }
+
+absl::Status DataFolder::CheckCopiable(const std::filesystem::path& path) {
+  if (!Exists(path / "FORMAT")) return Failure("{} is not a backup", path.string());
+  RETURN_IF_ERROR(CheckIsDataFolder(path));
+  return CheckUnserved(path);
+}
 
 absl::Status DataFolder::CheckUnserved(const std::filesystem::path& path) {
   const absl::StatusOr<Descriptor> lock = Descriptor::Open(path / "LOCK", O_RDWR);
@@ -48,19 +90,19 @@ absl::Status DataFolder::CheckUnserved(const std::filesystem::path& path) {
 }
 
 absl::StatusOr<DataFolder> DataFolder::ClaimForServer(const std::filesystem::path& path) {
+  if (Exists(path / kBackup)) {
+    return Failure(
+        "{0} is a backup, and serving it would use revisions a second time; run "
+        "`muster restore {0} --data-dir NEW`",
+        path.string());
+  }
   RETURN_IF_ERROR(MakePrivateFolder(path));
   ASSIGN_OR_RETURN(Descriptor lock, Descriptor::Open(path / "LOCK", O_RDWR | O_CREAT));
   if (!Lock(lock, F_OFD_SETLK, kServing)) return Served(path);
   if (!Lock(lock, F_OFD_SETLKW, kLogOpen)) return FileError("lock", path);
-  DataFolder folder(path, std::move(lock));
-  if (!Exists(path / "FORMAT")) {
-    if (Exists(folder.log()))
-      return Failure("the folder {} has a log but no FORMAT file", path.string());
-    RETURN_IF_ERROR(ReplaceFile(path / "FORMAT", fmt::format("{}\n", kFormatVersion)));
-  }
-  RETURN_IF_ERROR(CheckFormat(path));
-  RETURN_IF_ERROR(MakePrivateFolder(folder.log()));
-  return folder;
+  if (!Exists(path / "FORMAT")) RETURN_IF_ERROR(Initialize(path));
+  RETURN_IF_ERROR(CheckIsDataFolder(path));
+  return DataFolder(path, std::move(lock));
 }
 
 absl::StatusOr<std::optional<DataFolder>> DataFolder::ClaimForCommand(
@@ -71,7 +113,7 @@ absl::StatusOr<std::optional<DataFolder>> DataFolder::ClaimForCommand(
         "another cluster",
         path.string());
   }
-  RETURN_IF_ERROR(CheckFormat(path));
+  RETURN_IF_ERROR(CheckIsDataFolder(path));
   ASSIGN_OR_RETURN(Descriptor lock, Descriptor::Open(path / "LOCK", O_RDWR | O_CREAT));
   while (Lock(lock, F_OFD_GETLK, kServing)) {
     if (Lock(lock, F_OFD_SETLK, kLogOpen)) return DataFolder(path, std::move(lock));

@@ -19,8 +19,11 @@ class DraftFolder {
 
   const DataFolder& folder() const { return draft_; }
 
-  // Makes `path` a data folder with the draft's log, which must be closed.
+  // Makes `path` a data folder with all that the draft holds. Its log must be closed.
   absl::Status Publish() const;
+
+  // Does the destructor's work early, even while another thread is writing there.
+  void Discard() const;
 
  private:
   DraftFolder(DataFolder draft, bool made_path) : draft_(std::move(draft)), made_path_(made_path) {}

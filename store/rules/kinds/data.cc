@@ -1,6 +1,7 @@
 // ConfigMaps and Secrets.
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
+#include "store/log/redaction.h"
 #include "store/rules/kinds.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/entries.h"
@@ -80,12 +81,20 @@ void ValidateTypedData(const Secret& secret, const Path& at) {
   }
 }
 
+bool IsMarked(const Secret& secret) {
+  return Lookup(secret.metadata().annotations(), kRedactedAnnotation) != nullptr;
+}
+
 class ForSecrets final : public KindRules<Secret> {
   void Default(Secret& secret) const override {
     Fill(secret.mutable_type(), "Opaque");
     for (const auto& entry : secret.string_data())
       Slot(secret.mutable_data(), entry.key()) = entry.value();
     secret.clear_string_data();
+    const auto lacks_value = [](const auto& entry) { return entry.value().empty(); };
+    if (IsMarked(secret) && !secret.data().empty() &&
+        std::ranges::none_of(secret.data(), lacks_value))
+      EraseKey(secret.mutable_metadata()->mutable_annotations(), kRedactedAnnotation);
   }
 
   void Validate(const Secret& secret, const Secret* old, const Context& /*context*/,
@@ -94,6 +103,11 @@ class ForSecrets final : public KindRules<Secret> {
                      at["data"]) > kMaxDataBytes)
       at["data"].TooLong(kMaxDataBytes);
     if (old != nullptr) at["type"].Immutable(secret.type() == old->type());
+    if (IsMarked(secret) && (old == nullptr || !IsMarked(*old))) {
+      at["metadata.annotations"]
+          .Key(kRedactedAnnotation)
+          .Forbidden("this is a Secret of the past, without its values; fill them in");
+    }
     ValidateTypedData(secret, at);
   }
 };
