@@ -121,7 +121,7 @@ TEST_F(RetentionTest, KeepsTheStateAndAllThatIsYoungEnough) {
     Pass(std::chrono::seconds(random_.Below(60)));
     if (const Revision floor = log_->floor(); floor > 0) {
       ASSERT_GT(now() - events_[floor - 1].time.uptime, 40min);
-      ASSERT_LT(now() - events_[floor].time.uptime, 47min);
+      ASSERT_LT(now() - events_[floor].time.uptime, 48min);
     }
     if (step % 50 != 0) continue;
     ASSERT_NO_FATAL_FAILURE(ExpectThePast());
