@@ -7,11 +7,12 @@ import statistics
 import subprocess
 import threading
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from . import servers, workloads
+from .servers import load, write
 from .workloads import DEFAULT, Json
 
 NODES = 200
@@ -23,15 +24,8 @@ ROUNDS = 3
 
 def send(server: servers.Server, requests: Path, until: workloads.Until = "answered") -> float:
     """Returns the requests a second."""
-    command = [servers.MUSTER.with_name("muster-load"), server.kubeconfig, requests, 256, until]
-    result = json.loads(subprocess.check_output(list(map(str, command))))
-    return float(result["requests"] / result["seconds"])
-
-
-def written(path: Path, lines: Iterable[str]) -> Path:
-    with path.open("w") as file:
-        file.writelines(lines)
-    return path
+    result = load(server, requests, 256, until)
+    return result["requests"] / result["seconds"]
 
 
 def ask(server: servers.Server, *words: str) -> Any:
@@ -71,9 +65,10 @@ def reports(number: int, app: int) -> Iterator[Json]:
     draw = random.Random(-number - 1)
     time = f"2027-01-02T{number // 3600 % 24:02}:{number // 60 % 60:02}:{number % 60:02}Z"
     container: Json = {"name": "main", "image": f"app-{app}", "restartCount": 0}
+    digest = random.Random(app).randbytes(32).hex()
     running = {
         "containerID": f"containerd://{draw.randbytes(32).hex()}",
-        "imageID": f"registry.example.com/app-{app}@sha256:{random.Random(app).randbytes(32).hex()}",
+        "imageID": f"registry.example.com/app-{app}@sha256:{digest}",
         "state": {"running": {"startedAt": time}},
         "started": True,
     }
@@ -106,17 +101,17 @@ def churn(server: servers.Server, files: Path, wave: int) -> None:
     numbers = range(wave * WAVE, (wave + 1) * WAVE)
     apps = {number: draw.randrange(workloads.APPS) for number in numbers}
     names = {n: f"app-{apps[n]}-{draw.randbytes(5).hex()}" for n in numbers}
-    send(server, written(files / "load", (replica(names[n], apps[n]) for n in numbers)), "bound")
+    send(server, write(files / "load", (replica(names[n], apps[n]) for n in numbers)), "bound")
     steps = {number: list(reports(number, apps[number])) for number in numbers}
     for step in range(3):
         media = "strategic-merge-patch+json"
         paths = ((f"{DEFAULT}/pods/{names[n]}/status", steps[n][step]) for n in numbers)
         send(
             server,
-            written(files / "load", (workloads.line("PATCH", *each, media) for each in paths)),
+            write(files / "load", (workloads.line("PATCH", *each, media) for each in paths)),
         )
     ends = (f"{DEFAULT}/pods/{name}?gracePeriodSeconds=0" for name in names.values())
-    send(server, written(files / "load", (workloads.line("DELETE", path) for path in ends)))
+    send(server, write(files / "load", (workloads.line("DELETE", path) for path in ends)))
 
 
 def rate_during(
@@ -128,7 +123,7 @@ def rate_during(
         workloads.line("PATCH", path, {"data": {"n": f"{turn}-{i}"}}, "merge-patch+json")
         for i, path in enumerate(paths)
     )
-    requests = written(files / "load", patches)
+    requests = write(files / "load", patches)
     done = threading.Event()
     runs = 0
 
@@ -150,7 +145,7 @@ def rate_during(
 def report() -> None:
     with servers.scratch() as files, servers.muster(["scheduler"]) as server:
         setup = [workloads.post(workloads.manifest("ServiceAccount", "default"))]
-        send(server, written(files / "load", [*setup, *map(workloads.node, range(NODES))]))
+        send(server, write(files / "load", [*setup, *map(workloads.node, range(NODES))]))
         for wave in range(WAVES):
             churn(server, files, wave)
         # A backup has the same table files, and nothing that is not compressed yet.
@@ -162,8 +157,13 @@ def report() -> None:
         maps = (
             workloads.manifest("ConfigMap", f"map-{i}", data={"v": "x" * 1024}) for i in range(WAVE)
         )
-        send(server, written(files / "load", map(workloads.post, maps)))
-        commands = [[], ["backup", str(files / "backup")], ["replay", "--check"], ["verify"]]
+        send(server, write(files / "load", map(workloads.post, maps)))
+        commands: list[list[str]] = [
+            [],
+            ["backup", str(files / "backup")],
+            ["replay", "--check"],
+            ["verify"],
+        ]
         figures = [
             rate_during(server, files, words, turn) for turn, words in enumerate(commands * ROUNDS)
         ]

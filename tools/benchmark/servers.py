@@ -1,11 +1,12 @@
 """Starts and stops the two control planes that the benchmark compares."""
 
+import json
 import os
 import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,13 +88,27 @@ def stock(parts: list[str]) -> Iterator[Server]:
             time.sleep(0.5)  # For its files to be closed.
 
 
+def write(path: Path, lines: Iterable[str]) -> Path:
+    with path.open("w") as file:
+        file.writelines(lines)
+    return path
+
+
+def load(
+    server: Server, requests: Path, in_flight: int, until: workloads.Until = "answered"
+) -> dict[str, float]:
+    client = MUSTER.with_name("muster-load")
+    command = [client, server.kubeconfig, requests, in_flight, until]
+    return dict(json.loads(subprocess.check_output(list(map(str, command)))))
+
+
 def fill(server: Server, files: Path, workload: workloads.Workload) -> None:
     """Runs a workload without timing it."""
     account = [workloads.post(workloads.manifest("ServiceAccount", "default"))]
-    steps = (account, "answered"), (workload.setup, "answered"), (workload.timed, workload.until)
+    steps: list[tuple[Iterable[str], workloads.Until]] = [
+        (account, "answered"),
+        (workload.setup, "answered"),
+        (workload.timed, workload.until),
+    ]
     for lines, until in steps:
-        with (files / "requests").open("w") as file:
-            file.writelines(lines)
-        client = MUSTER.with_name("muster-load")
-        command = [client, server.kubeconfig, files / "requests", 256, until]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        load(server, write(files / "requests", lines), 256, until)
