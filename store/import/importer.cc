@@ -92,6 +92,8 @@ absl::Status Importer::Add(Json line) {
 
 // A watch that starts again repeats what exists, and has missed what happened meanwhile.
 absl::Status Importer::Place(const Json& line, Event event, Object object) {
+  ASSIGN_OR_RETURN(const Revision revision, RevisionIn(line, "revision"));
+  ASSIGN_OR_RETURN(const Revision cause, RevisionIn(line, "cause"));
   ObjectPtr known = state().Find(object.key);
   if (known != nullptr && known->metadata().uid() != object.metadata().uid() &&
       !stand_ins_.contains(object.key)) {
@@ -107,8 +109,6 @@ absl::Status Importer::Place(const Json& line, Event event, Object object) {
     event.type = known == nullptr ? EventType::kAdded : EventType::kModified;
   }
 
-  ASSIGN_OR_RETURN(const Revision revision, RevisionIn(line, "revision"));
-  ASSIGN_OR_RETURN(const Revision cause, RevisionIn(line, "cause"));
   const bool joins_last = revision != 0 && revision == continued_by_;
   continued_by_ = line["continues"].boolean() ? revision + 1 : 0;
   event.actor = ActorOf(line, known.get(), event.type == EventType::kDeleted ? nullptr : &object);

@@ -91,6 +91,27 @@ class ImportTest(ServerTest):
         table = self.copy.call("GET", f"/at/2020-01-01T00:05:00Z{DEFAULT}/pods", headers=TABLE)
         self.assertEqual(table["rows"][0]["cells"][:5], ["web", "0/1", "Pending", "0", "5m"])
 
+    def test_serving_drops_history_only_when_asked_and_an_export_then_has_the_base(self):
+        names = "a", "a", "b", "a"
+        self.load(
+            "".join(
+                line("MODIFIED", config_map(name, k=str(month)), time=f"2020-0{month}-01T00:00:00Z")
+                for month, name in enumerate(names, 1)
+            )
+        )
+        [settings] = self.copy.start().muster("log", "settings", "-o", "json").stdout.splitlines()
+        self.assertEqual(json.loads(settings)["object"]["retentionSeconds"], (91 + 30) * 86400)
+        self.copy.stop()
+        self.copy.start("--retention=10d")
+        eventually(lambda: self.copy.client.request("GET", "/at/3/api").status == 400)
+        refusal = self.copy.muster("get", "cm", "--at=2020-02-02T00:00:00Z", status=1).stderr
+        self.assertIn("from revision 4 at 2020-03-01T", refusal)
+        self.assertEqual(self.copy.names(f"/at/4{DEFAULT}/configmaps"), ["a", "b"])
+        self.assertRegex(self.copy.muster("history", "cm/a").stdout, "(?s)no longer kept.*2. -> .4")
+        self.assertIn('data.k: "2" -> "4"', self.copy.muster("diff", 4, "--kind=cm/a").stdout)
+        self.server.muster("import", "-", input=self.copy.muster("export").stdout)
+        self.assertEqual(self.server.muster_json("get", "cm/b")["data"], {"k": "3"})
+
     def test_a_broken_line_is_named_and_leaves_nothing(self):
         good = line("ADDED", config_map("a"))
         for broken in (

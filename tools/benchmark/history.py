@@ -41,6 +41,8 @@ def time_start(folder: Path) -> float:
 
 
 def measure(folder: Path, events: int) -> dict[str, float]:
+    for path in (folder / "log").iterdir():
+        path.read_bytes()  # Into the page cache.
     figures = {"start-up": statistics.median(time_start(folder) for _ in range(SAMPLES))}
     figures |= time_reads(folder, events, ", without a server")
     with servers.serving(folder, "none"):
