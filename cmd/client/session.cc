@@ -41,7 +41,7 @@ class InProcessClient final : public Client {
 
 absl::StatusOr<Session> Connect(const SessionOptions& options,
                                 const std::vector<std::filesystem::path>& kubeconfigs) {
-  ASSIGN_OR_RETURN(const Endpoint endpoint, LoadKubeconfig(kubeconfigs));
+  ASSIGN_OR_RETURN(const Endpoint endpoint, LoadKubeconfig(kubeconfigs, options.context));
   return Session{options, MakeHttpsClient(endpoint), endpoint.namespace_name};
 }
 
@@ -70,13 +70,12 @@ absl::StatusOr<Session> OpenFolder(const SessionOptions& options,
 }  // namespace
 
 absl::StatusOr<Session> Session::Open(const SessionOptions& options) {
-  if (!options.kubeconfig.empty() && !options.data_dir.empty())
-    return BadInput("give --kubeconfig or --data-dir, not both");
-  if (!options.kubeconfig.empty()) return Connect(options, {options.kubeconfig});
-  if (const std::vector<std::string_view> files = Split(Environment("KUBECONFIG"), ':');
-      options.data_dir.empty() && !files.empty()) {
-    return Connect(options, {files.begin(), files.end()});
-  }
+  const bool names_cluster = !options.kubeconfig.empty() || !options.context.empty();
+  if (names_cluster && !options.data_dir.empty())
+    return BadInput("give {} or --data-dir, not both",
+                    options.kubeconfig.empty() ? "--context" : "--kubeconfig");
+  if (names_cluster || (options.data_dir.empty() && !Environment("KUBECONFIG").empty()))
+    return Connect(options, KubeconfigPaths(options.kubeconfig));
   ASSIGN_OR_RETURN(const std::filesystem::path path, DataFolderPath(options.data_dir));
   ASSIGN_OR_RETURN(Session session, OpenFolder(options, path));
   session.folder = path;

@@ -11,6 +11,7 @@ namespace muster {
 // The flags of every command that asks a cluster.
 struct SessionOptions {
   std::string kubeconfig;
+  std::string context;
   std::string data_dir;
   std::string output;  // "json", "yaml", "wide" or empty.
 };

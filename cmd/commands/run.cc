@@ -1,5 +1,4 @@
 #include <absl/cleanup/cleanup.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,45 +7,27 @@
 #include "cmd/server/instance.h"
 #include "cmd/server/signals.h"
 #include "controller/minion/sources.h"
-#include "store/base/text.h"
+#include "store/base/process.h"
 
 namespace muster {
 namespace {
 
-std::vector<char*> CStrings(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& each : strings) pointers.push_back(each.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Returns the exit status that a shell would give.
 int RunToEnd(std::vector<std::string> command, const std::filesystem::path& kubeconfig,
              const HeldSignals& signals) {
-  std::vector<std::string> environment = {"KUBECONFIG=" + kubeconfig.string()};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("KUBECONFIG=")) environment.emplace_back(*entry);
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &signals.before());
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command[0].c_str(), nullptr, &attributes,
-                                 CStrings(command).data(), CStrings(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0) {
-    PrintMessage(Concat("cannot run ", command[0], ": ", std::generic_category().message(error)));
-    return error == ENOENT ? 127 : 126;
+  const absl::StatusOr<pid_t> child =
+      Spawn({std::move(command), {{"KUBECONFIG", kubeconfig.string()}}, signals.before()});
+  if (!child.ok()) {
+    PrintMessage(MessageOf(child.status()));
+    return absl::IsNotFound(child.status()) ? 127 : 126;
   }
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  while (waitpid(*child, &status, WNOHANG) == 0) {
     // What the terminal sends has reached the child already.
     const siginfo_t signal = signals.Await();
-    if (signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) kill(child, signal.si_signo);
+    if (signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) kill(*child, signal.si_signo);
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return ExitStatusOf(status);
 }
 
 absl::StatusOr<int> Run(ServeOptions options, const std::vector<std::string>& command) {

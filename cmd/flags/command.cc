@@ -129,6 +129,9 @@ void Command::AddTarget(const char* group) {
                   "The cluster to ask; by default $KUBECONFIG")
       ->type_name("FILE")
       ->group(group);
+  app_.add_option("--context", line_.session.context, "Instead of the kubeconfig's current one")
+      ->type_name("NAME")
+      ->group(group);
   app_.add_option("--data-dir", line_.session.data_dir,
                   "Or its data folder, whether or not a server runs")
       ->type_name("DIR")

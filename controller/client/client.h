@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -16,6 +18,9 @@ struct ClientRequest {
   std::string body;
   std::string content_type = "application/json";
   std::string accept = "application/json";
+  // Either ends an exchange over the network as Unavailable; `stop` within about a second.
+  std::chrono::seconds timeout{};  // Zero for none.
+  std::stop_token stop;
 };
 
 // Asks an API server. Not thread-safe.
@@ -28,15 +33,19 @@ class Client {
   // Passes on the body as it arrives. Fails only if the exchange does.
   virtual absl::Status Exchange(const ClientRequest& request, const Receive& receive) = 0;
 
-  // These fail with the server's own message unless the status is one of success. NotFound is
-  // the code of a 404, and FailedPrecondition that of any other.
+  // These fail with the server's own message unless the status is one of success. The code is
+  // as ErrorOfHttp gives it.
   absl::Status Stream(const ClientRequest& request,
                       const std::function<void(std::string_view)>& receive);
   absl::StatusOr<std::string> Text(const ClientRequest& request);
   absl::StatusOr<Json> Call(const ClientRequest& request);
 };
 
-// Keeps its connection between requests.
+// Unauthenticated for 401, PermissionDenied for 403, NotFound for 404, OutOfRange for 410, and
+// else FailedPrecondition.
+absl::Status ErrorOfHttp(int64_t code, const std::string& message);
+
+// Keeps its connection between requests. After a 401 it renews the login, and tries once more.
 std::unique_ptr<Client> MakeHttpsClient(const Endpoint& endpoint);
 
 // Makes `text` safe as one segment of a path or one value of a query.

@@ -24,6 +24,13 @@ std::string RemoteResource::Label() const {
   return Concat(Lower(kind), GroupOf(api_version).empty() ? "" : ".", GroupOf(api_version));
 }
 
+bool RemoteResource::IsCalled(std::string_view word) const {
+  const std::string lower = Lower(word);
+  const auto [name, group] = Cut(lower, '.');
+  return IsOneOf(group, {"", GroupOf(api_version)}) &&
+         (IsOneOf(name, {plural, Lower(kind)}) || Contains(short_names, name));
+}
+
 absl::StatusOr<RemoteResource> Discovery::FindKind(const std::string& api_version,
                                                    const std::string& kind) {
   ASSIGN_OR_RETURN(const auto* resources, ResourcesOf(api_version));
@@ -34,29 +41,45 @@ absl::StatusOr<RemoteResource> Discovery::FindKind(const std::string& api_versio
 }
 
 absl::StatusOr<RemoteResource> Discovery::FindWord(std::string_view word) {
-  const std::string lower = Lower(word);
-  const auto [name, group] = Cut(lower, '.');
-  ASSIGN_OR_RETURN(const Json groups, client_.Call({.target = root_ + "/apis"}));
-  std::vector<std::string> versions = {"v1"};
-  for (const Json& each : groups["groups"].items())
-    versions.push_back(each["preferredVersion"]["groupVersion"].text());
+  const std::string group = Lower(Cut(word, '.').second);
+  ASSIGN_OR_RETURN(const std::vector<std::string> versions, Versions());
+  absl::Status trouble;
   for (const std::string& version : versions) {
-    if (!group.empty() && group != GroupOf(version)) continue;
-    ASSIGN_OR_RETURN(const auto* resources, ResourcesOf(version));
-    for (const RemoteResource& resource : *resources) {
-      if (name == resource.plural || name == Lower(resource.kind) ||
-          Contains(resource.short_names, name))
-        return resource;
+    if (!IsOneOf(group, {"", GroupOf(version)})) continue;
+    const auto resources = ResourcesOf(version);
+    trouble.Update(resources.status());
+    if (!resources.ok()) continue;
+    for (const RemoteResource& resource : **resources) {
+      if (resource.IsCalled(word)) return resource;
     }
   }
+  RETURN_IF_ERROR(trouble);
   return Failure("the server doesn't have a resource type {}", Quoted(word));
+}
+
+absl::StatusOr<std::vector<std::string>> Discovery::Versions() {
+  ASSIGN_OR_RETURN(const Json groups, Get("/apis"));
+  std::vector<std::string> versions = {"v1"};
+  const auto add = [&](const Json& version) {
+    const std::string& name = version["groupVersion"].text();
+    if (!name.empty() && !Contains(versions, name)) versions.push_back(name);
+  };
+  for (const Json& group : groups["groups"].items()) {
+    add(group["preferredVersion"]);
+    std::ranges::for_each(group["versions"].items(), add);
+  }
+  return versions;
+}
+
+absl::StatusOr<Json> Discovery::Get(const std::string& path) {
+  return client_.Call({.target = root_ + path, .timeout = std::chrono::seconds(30), .stop = stop_});
 }
 
 absl::StatusOr<const std::vector<RemoteResource>*> Discovery::ResourcesOf(
     const std::string& api_version) {
   if (const auto known = by_version_.find(api_version); known != by_version_.end())
     return &known->second;
-  const absl::StatusOr<Json> list = client_.Call({.target = root_ + RootOf(api_version)});
+  const absl::StatusOr<Json> list = Get(RootOf(api_version));
   if (!list.ok() && !absl::IsNotFound(list.status())) return list.status();
   std::vector<RemoteResource>& resources = by_version_[api_version];
   if (!list.ok()) return &resources;
@@ -66,6 +89,7 @@ absl::StatusOr<const std::vector<RemoteResource>*> Discovery::ResourcesOf(
         api_version, each["name"].text(), each["kind"].text(), each["namespaced"].boolean()});
     for (const Json& short_name : each["shortNames"].items())
       added.short_names.push_back(short_name.text());
+    for (const Json& verb : each["verbs"].items()) added.verbs.push_back(verb.text());
   }
   return &resources;
 }

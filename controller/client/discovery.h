@@ -16,30 +16,41 @@ struct RemoteResource {
   // "replicaset.apps", as kubectl writes it before a name.
   std::string Label() const;
 
+  // `word` is what people type: a plural, a kind or a short name, perhaps with a dot and a group.
+  bool IsCalled(std::string_view word) const;
+
   std::string api_version;
   std::string plural;
   std::string kind;
   bool is_namespaced = false;
   std::vector<std::string> short_names;
+  std::vector<std::string> verbs;
 };
 
 // Asks a server what it has, each thing once.
 class Discovery {
  public:
   // `root` comes before each path, as "/at/15m" does.
-  explicit Discovery(Client& client, std::string root = "")
-      : client_(client), root_(std::move(root)) {}
+  explicit Discovery(Client& client, std::string root = "", std::stop_token stop = {})
+      : client_(client), root_(std::move(root)), stop_(std::move(stop)) {}
 
   absl::StatusOr<RemoteResource> FindKind(const std::string& api_version, const std::string& kind);
 
-  // `word` is what people type: a plural, a kind or a short name, perhaps with a dot and a group.
+  // As RemoteResource::IsCalled. A group that does not answer is passed over.
   absl::StatusOr<RemoteResource> FindWord(std::string_view word);
 
- private:
+  // Every "group/version", with "v1" first, and in each group the preferred version first.
+  absl::StatusOr<std::vector<std::string>> Versions();
+
+  // Without subresources. There are none if the server lacks that version.
   absl::StatusOr<const std::vector<RemoteResource>*> ResourcesOf(const std::string& api_version);
+
+ private:
+  absl::StatusOr<Json> Get(const std::string& path);
 
   Client& client_;
   std::string root_;
+  std::stop_token stop_;
   std::map<std::string, std::vector<RemoteResource>> by_version_;
 };
 

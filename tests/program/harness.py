@@ -87,9 +87,9 @@ class Server:
         self.process = None
         self.client = None
 
-    def start(self, *flags):
+    def start(self, *flags, listen="127.0.0.1:0"):
         self.kubeconfig.unlink(missing_ok=True)
-        command = [MUSTER, "serve", "--data-dir", self.folder, "--listen", "127.0.0.1:0", *flags]
+        command = [MUSTER, "serve", "--data-dir", self.folder, "--listen", listen, *flags]
         self.process = subprocess.Popen(command)
         eventually(lambda: self.kubeconfig.exists() or self.process.poll() is not None)
         assert self.process.poll() is None, "the server did not start"
