@@ -17,9 +17,9 @@ void Declare(Command& program) {
       "muster " MUSTER_VERSION " for Kubernetes 1.34, " MUSTER_PLATFORM,
       "Try:\n  muster run -- kubectl get nodes\n  muster serve --simulate --machines "
       "'node-{1..3}'\n\n`muster COMMAND --help` has each command's flags and examples.");
-  for (const auto add : {AddServe, AddRun, AddKubeconfig, AddApply, AddGet, AddMinions, AddStatus,
-                         AddLog, AddHistory, AddDiff, AddExport, AddImport, AddWhy, AddReplay,
-                         AddBackup, AddRestore, AddVerify}) {
+  for (const auto add : {AddServe, AddRun, AddRecord, AddKubeconfig, AddApply, AddGet, AddMinions,
+                         AddStatus, AddLog, AddHistory, AddDiff, AddExport, AddImport, AddWhy,
+                         AddReplay, AddBackup, AddRestore, AddVerify}) {
     add(program);
   }
 }

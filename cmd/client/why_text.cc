@@ -103,6 +103,15 @@ void PrintStanding(const Json& why) {
   } else if (standing == "BoundByOther") {
     Say("{} was bound to {} {} by {}, not by Muster's scheduler.", pod, node, When(bound),
         bound["actor"].text());
+  } else if (standing == "BoundElsewhere") {
+    Say("{} was bound to {} {} in the recorded cluster, not by Muster's scheduler.", pod, node,
+        When(bound));
+  } else if (standing == "FoundBound") {
+    Say("{} was on {} already when it was first recorded {}, so the ranking is of that moment.",
+        pod, node, When(bound));
+  } else if (standing == "WaitingElsewhere") {
+    Say("{} {} waiting in the recorded cluster for {}, as of revision {}.", pod, is,
+        why["schedulerName"].text(), why["derivedAt"].integer());
   } else if (standing == "CreatedBound") {
     Say("{} was created with nodeName {} {} by {}, so no scheduler chose.", pod, node, When(bound),
         bound["actor"].text());

@@ -7,6 +7,7 @@ namespace muster {
 
 void AddServe(Command& program);
 void AddRun(Command& program);
+void AddRecord(Command& program);
 void AddKubeconfig(Command& program);
 void AddApply(Command& program);
 void AddGet(Command& program);

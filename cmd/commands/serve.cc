@@ -1,5 +1,4 @@
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include "cmd/commands/commands.h"
 #include "cmd/server/instance.h"
@@ -9,11 +8,7 @@ namespace muster {
 namespace {
 
 absl::StatusOr<int> Serve(const ServeOptions& options) {
-  // Each kubelet holds a connection, and the usual soft limit is 1,024.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  RaiseFileLimit();
   const HeldSignals signals({SIGINT, SIGTERM});
   ASSIGN_OR_RETURN(const std::unique_ptr<Instance> instance, Instance::Serve(options));
   spdlog::info("serving {} at revision {}; export KUBECONFIG={}", instance->url(),

@@ -5,6 +5,22 @@
 namespace muster {
 namespace {
 
+void PrintRecording(const Json& status) {
+  if (status["recordedFrom"].text().empty()) return;
+  const Json::Array& gaps = status["gaps"].items();
+  fmt::print("\n");
+  PrintTable({{fmt::format("This is a read-only recording of {}, with {}.",
+                           status["recordedFrom"].text(), gaps.empty() ? "no gaps" : "gaps")}});
+  if (gaps.empty()) return;
+  std::vector<Row> rows = {{"KIND", "GAPS", "LAST FROM", "NOTICED", "REVISION", "REASON"}};
+  for (const Json& gap : gaps) {
+    rows.push_back({gap["kind"].text(), std::to_string(gap["count"].integer()),
+                    gap["since"].is_null() ? "unknown" : gap["since"].text(), gap["noticed"].text(),
+                    std::to_string(gap["revision"].integer()), gap["reason"].text()});
+  }
+  PrintTable(rows);
+}
+
 absl::Status ShowStatus(Session& session) {
   ASSIGN_OR_RETURN(const Json status, session.client->Call({.target = "/muster/v1/status"}));
   if (session.PrintData(status)) return absl::OkStatus();
@@ -21,6 +37,7 @@ absl::Status ShowStatus(Session& session) {
       {"Pods", fmt::format("{}, of which {} pending", number("pods"), number("pendingPods"))},
       {"Leader", session.is_in_process ? "none: no server is running" : "this server"},
   });
+  PrintRecording(status);
   return absl::OkStatus();
 }
 

@@ -94,6 +94,14 @@ const std::string& Command::DataDir(const char* help) {
   return line_.session.data_dir;
 }
 
+const SessionOptions& Command::Kubeconfig(const char* help, const char* group) {
+  app_.add_option("--kubeconfig", line_.session.kubeconfig, help)->type_name("FILE")->group(group);
+  app_.add_option("--context", line_.session.context, "Instead of the kubeconfig's current one")
+      ->type_name("NAME")
+      ->group(group);
+  return line_.session;
+}
+
 bool Command::WasGiven(const char* name) const { return app_.count(name) > 0; }
 
 void Command::Runs(Action action) {
@@ -125,13 +133,7 @@ void Command::Serves(ServeOptions& options, Action action) {
 void Command::Hold(std::shared_ptr<void> kept) { line_.kept.push_back(std::move(kept)); }
 
 void Command::AddTarget(const char* group) {
-  app_.add_option("--kubeconfig", line_.session.kubeconfig,
-                  "The cluster to ask; by default $KUBECONFIG")
-      ->type_name("FILE")
-      ->group(group);
-  app_.add_option("--context", line_.session.context, "Instead of the kubeconfig's current one")
-      ->type_name("NAME")
-      ->group(group);
+  Kubeconfig("The cluster to ask; by default $KUBECONFIG", group);
   app_.add_option("--data-dir", line_.session.data_dir,
                   "Or its data folder, whether or not a server runs")
       ->type_name("DIR")

@@ -76,6 +76,8 @@ class Command {
   void Retains(RetentionChoice& retention);  // --retention and --retention-size.
   // --data-dir, which may also come before the command.
   const std::string& DataDir(const char* help);
+  // --kubeconfig and --context, likewise.
+  const SessionOptions& Kubeconfig(const char* help, const char* group = "Options");
 
   bool WasGiven(const char* name) const;
 

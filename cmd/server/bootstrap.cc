@@ -20,6 +20,19 @@ T Named(std::string_view name) {
   return object;
 }
 
+absl::Status WriteMissing(Log& log, Log::Recovered& recovered, std::vector<Request> requests) {
+  // No controller runs yet, so the log has the settings before any decision that they govern.
+  Core core(recovered.state, {}, Random(), {}, {WallNow(), recovered.uptime});
+  for (Request& request : requests) {
+    request.actor = {"muster", true};
+    const absl::Status status = core.Write(std::move(request)).status();
+    if (!absl::IsAlreadyExists(status)) RETURN_IF_ERROR(status);
+  }
+  if (core.untaken_events() > 0) RETURN_IF_ERROR(log.Append(core.TakeEvents()));
+  recovered.state = core.state();
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
@@ -60,15 +73,26 @@ absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks
   }
   std::ranges::move(DefaultRoles(), std::back_inserter(requests));
 
-  // No controller runs yet, so the log has the settings before any decision that they govern.
-  Core core(recovered.state, {}, Random(), {}, {WallNow(), recovered.uptime});
-  for (Request& request : requests) {
-    request.actor = {"muster", true};
-    const absl::Status status = core.Write(std::move(request)).status();
-    if (!absl::IsAlreadyExists(status)) RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(WriteMissing(log, recovered, std::move(requests)));
+  return settled;
+}
+
+absl::StatusOr<Retention> BootstrapRecording(Log& log, Log::Recovered& recovered,
+                                             const record::Identity& source,
+                                             const RetentionChoice& retention) {
+  const bool is_new = recovered.state.revision() == 0;
+  auto settings = Named<internal::Settings>("cluster");
+  if (!is_new) {
+    RETURN_IF_ERROR(record::CheckIsRecordingOf(recovered.state, source));
+    settings = Parse<internal::Settings>(
+        recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString())->bytes);
   }
-  if (core.untaken_events() > 0) RETURN_IF_ERROR(log.Append(core.TakeEvents()));
-  recovered.state = core.state();
+  settings.set_recorded_from(source.url);
+  if (!source.uid.empty()) settings.set_recorded_uid(source.uid);
+  settings.set_scheduler_rules(kSchedulerRules);
+  const Retention settled = retention.SettleIn(settings);
+  RETURN_IF_ERROR(
+      WriteMissing(log, recovered, {is_new ? CreateRequest(settings) : UpdateRequest(settings)}));
   return settled;
 }
 

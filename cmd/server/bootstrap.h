@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "controller/record/identity.h"
 #include "store/log/retention.h"
 
 namespace muster {
@@ -19,5 +20,10 @@ struct Settled {
 absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
                                   const std::optional<std::string>& policy,
                                   const RetentionChoice& retention = {});
+
+// As Bootstrap, for a folder that is new or a recording of `source`. It writes the settings alone.
+absl::StatusOr<Retention> BootstrapRecording(Log& log, Log::Recovered& recovered,
+                                             const record::Identity& source,
+                                             const RetentionChoice& retention);
 
 }  // namespace muster

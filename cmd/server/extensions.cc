@@ -3,6 +3,7 @@
 #include "cmd/server/replay_reply.h"
 #include "cmd/server/why_reply.h"
 #include "controller/nodes/nodes.h"
+#include "controller/record/gaps.h"
 #include "controller/replay/settings.h"
 #include "controller/scheduler/model/fleet.h"
 #include "controller/scheduler/model/pod_fields.h"
@@ -14,6 +15,7 @@
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
+#include "store/state/recording.h"
 
 namespace muster {
 namespace {
@@ -38,6 +40,8 @@ absl::StatusOr<Json> DescribeStatus(const Store& store) {
       {"retentionBytes", retention.bytes},
       {"leader", true},  // A server without replicas leads itself.
       {"format", kFormatVersion},
+      {"recordedFrom", RecordedFrom(state)},
+      {"gaps", record::DescribeGaps(state)},
       {"objects", state.size()},
       {"logBytes", store.log().SizeBytes()},
       {"nodes", state.List(Concat(kNodes, "/")).size()},

@@ -1,6 +1,7 @@
 #include "cmd/server/instance.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,6 +17,7 @@
 #include "store/base/text.h"
 #include "store/log/revision_jump.h"
 #include "store/log/verify.h"
+#include "store/state/recording.h"
 
 namespace muster {
 namespace {
@@ -65,6 +67,13 @@ absl::StatusOr<std::filesystem::path> DataFolderPath(const std::string& given) {
   return BadInput("give --data-dir, since neither XDG_STATE_HOME nor HOME is set");
 }
 
+void RaiseFileLimit() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
 absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& options) {
   // What can be wrong with the flags comes first, so that a failed start leaves no folder behind.
   RETURN_IF_ERROR(CheckControllerSelection(options.controllers));
@@ -88,17 +97,22 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   };
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
   RETURN_IF_ERROR(instance->ReadyLogForServing(recovered));
-  ASSIGN_OR_RETURN(const Settled cluster, Bootstrap(*instance->log_, recovered, options.simulates,
-                                                    policy, options.retention));
-  const bool simulates = cluster.simulates;
-  instance->retention_ = cluster.retention;
-  ServeOptions settled = options;
-  settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
-  RETURN_IF_ERROR(instance->Assemble(
-      std::move(recovered), settled,
-      MakeControllers({options.controllers, simulates, authority.CertificatePem(), sign}),
-      {.token_key = key, .cors = std::move(cors)}, ApiThreads()));
-  instance->keeper_->Start();
+  ApiOptions api{.token_key = key, .cors = std::move(cors)};
+  if (options.recorded_source || !RecordedFrom(recovered.state).empty()) {
+    RETURN_IF_ERROR(instance->AssembleRecording(std::move(recovered), options, std::move(api)));
+  } else {
+    ASSIGN_OR_RETURN(const Settled cluster, Bootstrap(*instance->log_, recovered, options.simulates,
+                                                      policy, options.retention));
+    const bool simulates = cluster.simulates;
+    instance->retention_ = cluster.retention;
+    ServeOptions settled = options;
+    settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
+    RETURN_IF_ERROR(instance->Assemble(
+        std::move(recovered), settled,
+        MakeControllers({options.controllers, simulates, authority.CertificatePem(), sign}),
+        std::move(api), ApiThreads()));
+    instance->keeper_->Start();
+  }
 
   instance->url_ = UrlOf(listener);
   instance->api_->Serve(
@@ -152,6 +166,20 @@ absl::Status Instance::ReadyLogForServing(Log::Recovered& recovered) {
   RETURN_IF_ERROR(JumpRevisions(*log_, recovered, WallNow()));
   const std::filesystem::path note = folder_.path() / DataFolder::kRestored;
   return unlink(note.c_str()) == 0 ? absl::OkStatus() : FileError("remove", note);
+}
+
+absl::Status Instance::AssembleRecording(Log::Recovered recovered, const ServeOptions& options,
+                                         ApiOptions api) {
+  if (options.recorded_source) {
+    ASSIGN_OR_RETURN(retention_, BootstrapRecording(*log_, recovered, *options.recorded_source,
+                                                    options.retention));
+  } else {
+    spdlog::warn(
+        "this folder is a recording of {}, so it is served read-only, and the flags for "
+        "controllers, minions and retention have no effect",
+        Printable(RecordedFrom(recovered.state)));
+  }
+  return Assemble(std::move(recovered), {}, {}, std::move(api), ApiThreads());
 }
 
 absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& options,

@@ -15,6 +15,9 @@ User Administrator();
 // `given`, or else $XDG_STATE_HOME/muster.
 absl::StatusOr<std::filesystem::path> DataFolderPath(const std::string& given);
 
+// Each kubelet or watch holds a connection, and the usual soft limit is 1,024.
+void RaiseFileLimit();
+
 // A control plane on one data folder, with its parts joined. It runs until it is destroyed.
 class Instance {
  public:
@@ -34,6 +37,8 @@ class Instance {
 
   absl::StatusOr<Log::Recovered> Recover();
   absl::Status ReadyLogForServing(Log::Recovered& recovered);
+  absl::Status AssembleRecording(Log::Recovered recovered, const ServeOptions& options,
+                                 ApiOptions api);
   absl::Status Assemble(Log::Recovered recovered, const ServeOptions& options,
                         Controllers controllers, ApiOptions api, int threads);
   void KeepRenewing(Authority authority, std::vector<std::string> names);

@@ -35,10 +35,13 @@ Json DescribeNode(const Explanation::Node& node) {
 
 std::string_view StandingOf(const Why& why, const corev1::PodSpec& spec) {
   if (const std::optional<Event>& binding = why.life.binding) {
+    if (binding->actor.is_inferred)
+      return binding->type == EventType::kAdded ? "FoundBound" : "BoundElsewhere";
     if (binding->type == EventType::kAdded) return "CreatedBound";
     return binding->actor.IsController(kSchedulerName) ? "Scheduled" : "BoundByOther";
   }
   if (!spec.scheduling_gates().empty()) return "Gated";
+  if (why.life.last.actor.is_inferred) return "WaitingElsewhere";
   return why.placement.is_other_schedulers ? "OtherScheduler" : "Waiting";
 }
 

@@ -1,11 +1,17 @@
 #include "store/access/access.h"
 
+#include "store/state/recording.h"
 #include "store/value/api_error.h"
 
 namespace muster {
 
 bool Allows(const State& state, const User& user, const Access& access) {
-  return user.is_master() || (!user.node().empty() && KubeletMay(state, user.node(), access)) ||
+  if (user.is_master()) return true;
+  // The roles in a recording are another cluster's.
+  if (!RecordedFrom(state).empty())
+    return access.verb == "get" &&
+           IsOneOf(access.path, {"/healthz", "/livez", "/readyz", "/version"});
+  return (!user.node().empty() && KubeletMay(state, user.node(), access)) ||
          AnyRuleOf(state, user, access.namespace_name,
                    [&](std::string_view rule) { return RuleAllows(rule, access); });
 }

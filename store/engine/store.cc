@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "store/state/recording.h"
+#include "store/value/api_error.h"
+
 namespace muster {
 namespace {
 
@@ -63,7 +66,14 @@ Moment Store::Now() const {
 
 PendingWrite Store::Prepare(Request request) const {
   thread_local Random random;
-  Prepared prepared = muster::Prepare(Snapshot(), request, options_.rules, Now().wall, random);
+  const State state = Snapshot();
+  if (const std::string_view source = RecordedFrom(state); !source.empty()) {
+    return {
+        std::move(request),
+        {.outcome = ApiError(403, "Forbidden",
+                             fmt::format("this is a recording of {}, and is read-only", source))}};
+  }
+  Prepared prepared = muster::Prepare(state, request, options_.rules, Now().wall, random);
   return {std::move(request), std::move(prepared)};
 }
 
