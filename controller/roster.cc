@@ -28,6 +28,12 @@ std::vector<Row> Rows(const RosterOptions& options) {
        [&](std::string_view name) {
          return MakeTokenController(name, options.root_ca_pem, options.sign_token);
        }},
+      {"csrapproving", MakeCertificateApprover},
+      {"csrsigning",
+       [&](std::string_view name) {
+         return MakeCertificateSigner(name, options.sign_certificate);
+       }},
+      {"csrcleaner", MakeCertificateRequestCleaner},
       {"clusterrole-aggregation", MakeRoleAggregator},
       {"root-ca-publisher",
        [&](std::string_view name) { return MakeRootCaPublisher(name, options.root_ca_pem); }},

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "controller/access/access.h"
+#include "controller/certificates/certificates.h"
 #include "store/engine/core.h"
 
 namespace muster {
@@ -15,6 +16,7 @@ struct RosterOptions {
   bool simulates = false;
   std::string root_ca_pem;
   SignToken sign_token;
+  SignCertificate sign_certificate;
 };
 
 // The controllers that can be switched on and off.

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "apiserver/proxy/passage.h"
 #include "apiserver/rest/format.h"
 #include "store/base/text.h"
 #include "store/custom/custom_resource.h"
@@ -62,6 +63,14 @@ Json Describe(const Resource& resource, const Subresource& subresource) {
   return entry;
 }
 
+Json Describe(const Passage& passage) {
+  return Json::Object({{"name", Concat(passage.resource, "/", passage.subresource)},
+                       {"singularName", ""},
+                       {"namespaced", passage.is_namespaced()},
+                       {"kind", passage.kind},
+                       {"verbs", Words(passage.verbs)}});
+}
+
 std::optional<Json> ResourceList(std::string_view api_version, const Resources& resources) {
   Json::Array entries;
   for (const ResourcePtr& resource : resources) {
@@ -69,6 +78,9 @@ std::optional<Json> ResourceList(std::string_view api_version, const Resources& 
     entries.push_back(Describe(*resource));
     for (const Subresource& subresource : resource->subresources)
       entries.push_back(Describe(*resource, subresource));
+  }
+  if (api_version == "v1") {
+    for (const Passage& passage : kPassages) entries.push_back(Describe(passage));
   }
   if (entries.empty()) return std::nullopt;
   std::ranges::sort(entries, {}, [](const Json& entry) { return entry["name"].text(); });

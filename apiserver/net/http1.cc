@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "apiserver/net/protocol.h"
+#include "apiserver/net/relayed_stream.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -19,6 +20,7 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
   explicit Http1(Peer peer) : peer_(std::move(peer)) {}
 
   void Receive(std::string_view bytes) override {
+    if (tunnel_ != nullptr) return tunnel_->Write(bytes);
     if (is_idle() && !bytes.empty()) waited_ = {};
     if (!is_last_) input_.append(bytes);
     Parse();
@@ -44,7 +46,10 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
   size_t buffered_bytes() const override { return input_.size() + parsed_bytes_; }
 
   // Reading goes on during an answer, or a client that has gone would not be noticed.
-  bool wants_input() const override { return is_last_ || input_.size() <= kMaxHeaderBytes; }
+  bool wants_input() const override {
+    if (tunnel_ != nullptr) return tunnel_->wants_input();
+    return is_last_ || input_.size() <= kMaxHeaderBytes;
+  }
   bool is_finished() const override { return is_last_ && !is_answering_ && output_.empty(); }
 
  private:
@@ -107,10 +112,12 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
 
   void Answer(HttpResponse response) {
     output_ +=
-        fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n", response.status,
-                    std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
-                    response.content_type);
+        fmt::format("HTTP/1.1 {} {}\r\n", response.status,
+                    std::string_view(http::obsolete_reason(http::int_to_status(response.status))));
+    if (!response.content_type.empty())
+      output_ += Concat("Content-Type: ", response.content_type, "\r\n");
     for (const auto& [name, value] : response.headers) output_ += Concat(name, ": ", value, "\r\n");
+    if (response.status == 101) return StartTunnel(std::move(response.rest));
     if (is_last_) output_ += "Connection: close\r\n";
     if (response.rest == nullptr) {
       output_ += fmt::format("Content-Length: {}\r\n\r\n", response.body.size());
@@ -127,13 +134,33 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
     peer_.wake();
   }
 
+  // From here on the connection is `stream`'s, in both directions.
+  void StartTunnel(std::unique_ptr<BodyStream> stream) {
+    output_ += "\r\n";
+    is_last_ = true;
+    can_chunk_ = false;
+    rest_ = std::move(stream);
+    tunnel_ = RelayedStream::Of(rest_.get());
+    is_answering_ = tunnel_ != nullptr;
+    if (tunnel_ != nullptr) {
+      tunnel_->set_wake(peer_.wake);
+      tunnel_->Write(std::exchange(input_, {}));
+    }
+    peer_.wake();
+  }
+
   void AddChunk() {
     std::string chunk;
     const BodyStream::Flow flow = rest_->Read(chunk);
     Frame(chunk);
     if (flow == BodyStream::Flow::kMore) peer_.wake();
     if (flow != BodyStream::Flow::kEnd) return;
-    if (can_chunk_) output_ += "0\r\n\r\n";
+    if (RelayedStream::BrokeOff(rest_.get())) {
+      is_last_ = true;  // Without the last chunk, so that the client can tell.
+    } else if (can_chunk_) {
+      output_ += "0\r\n\r\n";
+    }
+    tunnel_ = nullptr;
     rest_.reset();
     is_answering_ = false;
   }
@@ -149,8 +176,9 @@ class Http1 final : public Protocol, public std::enable_shared_from_this<Http1> 
   std::string output_;
   std::optional<http::request_parser<http::string_body>> parser_;
   std::unique_ptr<BodyStream> rest_;
-  size_t parsed_bytes_ = 0;  // Taken by `parser_`.
-  Duration waited_{};        // For the next request to begin, or for this one to end.
+  RelayedStream* tunnel_ = nullptr;  // `rest_`, once the protocol has been switched.
+  size_t parsed_bytes_ = 0;          // Taken by `parser_`.
+  Duration waited_{};                // For the next request to begin, or for this one to end.
   bool is_answering_ = false;
   bool is_last_ = false;
   bool is_head_ = false;

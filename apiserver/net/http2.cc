@@ -5,6 +5,7 @@
 #include <array>
 
 #include "apiserver/net/protocol.h"
+#include "apiserver/net/relayed_stream.h"
 #include "store/base/status.h"
 #include "store/base/text.h"
 
@@ -234,8 +235,9 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
     const HttpResponse& response = stream.response = std::move(answer);
     const std::string status = std::to_string(response.status);
     const std::string length = std::to_string(response.body.size());
-    absl::InlinedVector<nghttp2_nv, 4> fields = {
-        HeaderField(":status", status), HeaderField("content-type", response.content_type)};
+    absl::InlinedVector<nghttp2_nv, 4> fields = {HeaderField(":status", status)};
+    if (!response.content_type.empty())
+      fields.push_back(HeaderField("content-type", response.content_type));
     if (response.rest == nullptr) {
       fields.push_back(HeaderField("content-length", length));
     } else {
@@ -261,6 +263,8 @@ class Http2 final : public Protocol, public std::enable_shared_from_this<Http2> 
       stream.sent_bytes = 0;
       const BodyStream::Flow flow = response.rest->Read(response.body);
       if (flow == BodyStream::Flow::kEnd) {
+        if (RelayedStream::BrokeOff(response.rest.get()))
+          return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;  // Which resets the stream.
         response.rest.reset();
       } else if (response.body.empty()) {
         if (flow == BodyStream::Flow::kMore) WakeStream(id);

@@ -49,8 +49,10 @@ std::vector<std::string> NameParts(const X509_NAME* name, int part) {
 }
 
 // Returns nullptr if OpenSSL refuses the credentials.
-Owned<SSL_CTX> MakeContext(const Authority& authority, const Credentials& serving) {
-  Owned<SSL_CTX> owned(SSL_CTX_new(TLS_server_method()));
+Owned<SSL_CTX> MakeContext(const Authority& authority, const Credentials& own,
+                           TlsContext::Side side) {
+  Owned<SSL_CTX> owned(
+      SSL_CTX_new(side == TlsContext::Side::kServer ? TLS_server_method() : TLS_client_method()));
   SSL_CTX* context = owned.get();
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_options(context,
@@ -66,8 +68,8 @@ Owned<SSL_CTX> MakeContext(const Authority& authority, const Credentials& servin
           context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256") ==
           1 &&
       SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20") == 1 &&
-      SSL_CTX_use_certificate(context, serving.certificate.get()) == 1 &&
-      SSL_CTX_use_PrivateKey(context, serving.key.get()) == 1 &&
+      SSL_CTX_use_certificate(context, own.certificate.get()) == 1 &&
+      SSL_CTX_use_PrivateKey(context, own.key.get()) == 1 &&
       SSL_CTX_check_private_key(context) == 1 &&
       X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.certificate()) == 1;
   if (is_usable) return owned;
@@ -77,13 +79,13 @@ Owned<SSL_CTX> MakeContext(const Authority& authority, const Credentials& servin
 
 }  // namespace
 
-TlsContext::TlsContext(const Authority& authority, const Credentials& serving)
-    : context_(MakeContext(authority, serving)) {
+TlsContext::TlsContext(const Authority& authority, const Credentials& own, Side side)
+    : side_(side), context_(MakeContext(authority, own, side)) {
   Require(context_ != nullptr, "OpenSSL takes what it has just made");
 }
 
-absl::Status TlsContext::Replace(const Authority& authority, const Credentials& serving) {
-  Owned<SSL_CTX> context = MakeContext(authority, serving);
+absl::Status TlsContext::Replace(const Authority& authority, const Credentials& own) {
+  Owned<SSL_CTX> context = MakeContext(authority, own, side_);
   if (context == nullptr) return Failure("cannot serve with the new certificate and key");
   // Each session holds a reference of its own to the old context.
   const std::lock_guard lock(mutex_);
@@ -98,8 +100,11 @@ Owned<SSL> TlsContext::NewSession() const {
 
 TlsSession::TlsSession(const TlsContext& context) : ssl_(context.NewSession()) {
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), AppendingTo(*output_));
-  SSL_set_accept_state(ssl_.get());
+  SSL_is_server(ssl_.get()) == 1 ? SSL_set_accept_state(ssl_.get())
+                                 : SSL_set_connect_state(ssl_.get());
 }
+
+void TlsSession::HideCertificate() { SSL_certs_clear(ssl_.get()); }
 
 bool TlsSession::Decrypt(std::string_view received, std::string& plain) {
   BIO_write(SSL_get_rbio(ssl_.get()), received.data(), static_cast<int>(received.size()));
@@ -136,6 +141,18 @@ bool TlsSession::speaks_http2() const {
 
 bool TlsSession::has_certificate() const {
   return SSL_get0_peer_certificate(ssl_.get()) != nullptr;
+}
+
+TlsPeer TlsSession::peer() const {
+  // Each of the cipher suites has the server show one.
+  const X509* certificate = SSL_get0_peer_certificate(ssl_.get());
+  TlsPeer peer{.is_signed_by_authority = SSL_get_verify_result(ssl_.get()) == X509_V_OK};
+  for (std::string& name : NameParts(X509_get_subject_name(certificate), NID_commonName))
+    peer.name = std::move(name);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  Require(X509_digest(certificate, EVP_sha256(), digest.data(), nullptr) == 1, "OpenSSL can hash");
+  for (const unsigned char byte : digest) peer.sha256 += fmt::format("{:02x}", byte);
+  return peer;
 }
 
 std::shared_ptr<const User> TlsSession::user() const {

@@ -1,4 +1,4 @@
-// The server's side of TLS, as a machine that takes bytes and gives bytes.
+// Either side of TLS, as a machine that takes bytes and gives bytes.
 #pragma once
 
 #include <absl/status/status.h>
@@ -17,22 +17,35 @@ namespace muster {
 // Thread-safe.
 class TlsContext {
  public:
-  // Clients may show a certificate from `authority`.
-  TlsContext(const Authority& authority, const Credentials& serving);
+  enum class Side : uint8_t { kServer, kClient };
+
+  // Any peer is accepted; a session tells whether its certificate is from `authority`.
+  TlsContext(const Authority& authority, const Credentials& own, Side side = Side::kServer);
 
   // Takes effect for new connections. On failure nothing has changed.
-  absl::Status Replace(const Authority& authority, const Credentials& serving);
+  absl::Status Replace(const Authority& authority, const Credentials& own);
 
   Owned<SSL> NewSession() const;
 
  private:
+  const Side side_;
   mutable std::mutex mutex_;  // Guards `context_`.
   Owned<SSL_CTX> context_;
+};
+
+// The server, as its certificate shows it to a client.
+struct TlsPeer {
+  std::string name;
+  std::string sha256;  // In hexadecimal.
+  bool is_signed_by_authority = false;
 };
 
 class TlsSession {
  public:
   explicit TlsSession(const TlsContext& context);
+
+  // Keeps a client's certificate out of the handshake, which must not have begun.
+  void HideCertificate();
 
   // Appends the plain text that `received` completes. Returns false once the session is over.
   bool Decrypt(std::string_view received, std::string& plain);
@@ -49,6 +62,7 @@ class TlsSession {
   bool speaks_http2() const;
   std::shared_ptr<const User> user() const;
   bool has_certificate() const;  // Valid or not.
+  TlsPeer peer() const;
 
  private:
   Owned<SSL> ssl_;

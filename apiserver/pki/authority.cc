@@ -15,7 +15,7 @@ namespace {
 
 using Extensions = std::vector<std::pair<int, std::string>>;
 
-constexpr int kDaySeconds = 24 * 60 * 60;
+using namespace std::chrono_literals;
 
 void Must(bool succeeded) { Require(succeeded, "OpenSSL can make a certificate"); }
 
@@ -32,47 +32,83 @@ Owned<BIO> Reading(const std::string& text) {
   return Owned<BIO>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
 }
 
+struct Terms {
+  User subject;
+  Extensions extensions;
+  WallTime not_before;
+  WallTime not_after;
+};
+
 // Without an issuer it signs itself.
-Credentials Issue(const Credentials* issuer, const User& subject, Extensions extensions) {
-  Credentials issued{Owned<X509>(X509_new()), NewKey()};
-  X509* certificate = issued.certificate.get();
+Owned<X509> Certify(const Credentials* issuer, EVP_PKEY* key, const Terms& terms) {
+  Owned<X509> issued(X509_new());
+  X509* certificate = issued.get();
+  X509* signer = issuer != nullptr ? issuer->certificate.get() : certificate;
   uint64_t serial = 0;
   Must(RAND_bytes(reinterpret_cast<unsigned char*>(&serial), sizeof(serial)) == 1);
   ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1);
   X509_set_version(certificate, X509_VERSION_3);
-  Must(X509_set_pubkey(certificate, issued.key.get()) == 1);
-  if (issuer == nullptr) {
-    // It holds at any time, so that a wrong clock on the first day locks nobody out.
-    ASN1_TIME_set_string_X509(X509_getm_notBefore(certificate), "20000101000000Z");
-    ASN1_TIME_set_string_X509(X509_getm_notAfter(certificate), "99991231235959Z");
-    issuer = &issued;
-  } else {
-    X509_time_adj_ex(X509_getm_notBefore(certificate), 0, -kDaySeconds, nullptr);
-    X509_time_adj_ex(X509_getm_notAfter(certificate), 365, 0, nullptr);
-    extensions.insert(extensions.end(), {{NID_basic_constraints, "critical,CA:FALSE"},
-                                         {NID_key_usage, "critical,digitalSignature"},
-                                         {NID_authority_key_identifier, "keyid"}});
-  }
+  Must(X509_set_pubkey(certificate, key) == 1);
+  ASN1_TIME_set(X509_getm_notBefore(certificate), terms.not_before.time_since_epoch() / 1s);
+  ASN1_TIME_set(X509_getm_notAfter(certificate), terms.not_after.time_since_epoch() / 1s);
 
   X509_NAME* name = X509_get_subject_name(certificate);
   const auto add_name = [&](int part, const std::string& text) {
     Must(X509_NAME_add_entry_by_NID(name, part, V_ASN1_UTF8STRING,
-                                    reinterpret_cast<const unsigned char*>(text.c_str()), -1, -1,
-                                    0) == 1);
+                                    reinterpret_cast<const unsigned char*>(text.data()),
+                                    static_cast<int>(text.size()), -1, 0) == 1);
   };
-  for (const std::string& group : subject.groups) add_name(NID_organizationName, group);
-  add_name(NID_commonName, subject.name);
-  X509_set_issuer_name(certificate, X509_get_subject_name(issuer->certificate.get()));
+  for (const std::string& group : terms.subject.groups) add_name(NID_organizationName, group);
+  add_name(NID_commonName, terms.subject.name);
+  X509_set_issuer_name(certificate, X509_get_subject_name(signer));
 
   X509V3_CTX context{};
-  X509V3_set_ctx(&context, issuer->certificate.get(), certificate, nullptr, nullptr, 0);
-  for (const auto& [id, value] : extensions) {
+  X509V3_set_ctx(&context, signer, certificate, nullptr, nullptr, 0);
+  for (const auto& [id, value] : terms.extensions) {
     X509_EXTENSION* extension = X509V3_EXT_conf_nid(nullptr, &context, id, value.c_str());
     Must(extension != nullptr && X509_add_ext(certificate, extension, -1) == 1);
     X509_EXTENSION_free(extension);
   }
-  Must(X509_sign(certificate, issuer->key.get(), EVP_sha256()) > 0);
+  Must(X509_sign(certificate, issuer != nullptr ? issuer->key.get() : key, EVP_sha256()) > 0);
   return issued;
+}
+
+Credentials WithNewKey(const Credentials* issuer, const Terms& terms) {
+  Owned<EVP_PKEY> key = NewKey();
+  Owned<X509> certificate = Certify(issuer, key.get(), terms);
+  return {std::move(certificate), std::move(key)};
+}
+
+// They hold at any time, so that a wrong clock on the first day locks nobody out.
+Terms AuthorityTerms() {
+  return {{.name = "muster-ca"},
+          {{NID_basic_constraints, "critical,CA:TRUE"},
+           {NID_key_usage, "critical,digitalSignature,keyCertSign"},
+           {NID_subject_key_identifier, "hash"}},
+          *ParseTime("2000-01-01T00:00:00Z"),
+          *ParseTime("9999-12-31T23:59:59Z")};
+}
+
+Terms TermsOf(const CertificateOrder& order) {
+  Extensions extensions = {{NID_ext_key_usage, order.is_for_server ? "serverAuth" : "clientAuth"},
+                           {NID_basic_constraints, "critical,CA:FALSE"},
+                           {NID_key_usage, Concat("critical,digitalSignature",
+                                                  order.enciphers_keys ? ",keyEncipherment" : "")},
+                           {NID_authority_key_identifier, "keyid"}};
+  if (order.is_for_server) {
+    std::vector<std::string> names = order.request.hosts;
+    for (std::string& name : names) name.insert(0, IpVersion(name) != 0 ? "IP:" : "DNS:");
+    extensions.emplace_back(NID_subject_alt_name, Join(names, ","));
+  }
+  return {order.request.subject, std::move(extensions), order.not_before, order.not_after};
+}
+
+Terms ForAYear(const User& subject, const std::vector<std::string>& hosts) {
+  const WallTime now = WallNow();
+  return TermsOf({.request = {subject, hosts},
+                  .is_for_server = !hosts.empty(),
+                  .not_before = now - std::chrono::days(1),
+                  .not_after = now + std::chrono::days(365)});
 }
 
 }  // namespace
@@ -114,10 +150,7 @@ std::string Credentials::KeyPem() const {
 absl::StatusOr<Authority> Authority::LoadOrCreate(const std::filesystem::path& folder) {
   RETURN_IF_ERROR(MakePrivateFolder(folder));
   if (std::error_code error; !std::filesystem::exists(folder / "ca.crt", error)) {
-    Credentials own = Issue(nullptr, {.name = "muster-ca"},
-                            {{NID_basic_constraints, "critical,CA:TRUE"},
-                             {NID_key_usage, "critical,digitalSignature,keyCertSign"},
-                             {NID_subject_key_identifier, "hash"}});
+    Credentials own = WithNewKey(nullptr, AuthorityTerms());
     // The key first, so that a certificate is never without it.
     RETURN_IF_ERROR(ReplaceFile(folder / "ca.key", own.KeyPem()));
     RETURN_IF_ERROR(ReplaceFile(folder / "ca.crt", own.CertificatePem()));
@@ -131,16 +164,17 @@ absl::StatusOr<Authority> Authority::LoadOrCreate(const std::filesystem::path& f
 }
 
 Credentials Authority::IssueForServer(const std::vector<std::string>& hosts) const {
-  std::vector<std::string> names;
-  names.reserve(hosts.size());
-  for (const std::string& host : hosts)
-    names.push_back(Concat(IpVersion(host) != 0 ? "IP:" : "DNS:", host));
-  return Issue(&own_, {.name = "muster"},
-               {{NID_ext_key_usage, "serverAuth"}, {NID_subject_alt_name, Join(names, ",")}});
+  return WithNewKey(&own_, ForAYear({.name = std::string(kServerName)}, hosts));
 }
 
 Credentials Authority::IssueForClient(const User& user) const {
-  return Issue(&own_, user, {{NID_ext_key_usage, "clientAuth"}});
+  return WithNewKey(&own_, ForAYear(user, {}));
+}
+
+std::string Authority::Sign(const CertificateOrder& order) const {
+  const Owned<EVP_PKEY> key(d2i_PUBKEY_bio(Reading(order.request.public_key).get(), nullptr));
+  if (key == nullptr) return "";
+  return Credentials{Certify(&own_, key.get(), TermsOf(order))}.CertificatePem();
 }
 
 std::string Authority::Kubeconfig(std::string_view url, const User& user) const {

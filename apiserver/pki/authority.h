@@ -8,9 +8,15 @@
 #include <vector>
 
 #include "apiserver/net/http.h"
+#include "store/access/certificate_request.h"
 #include "store/base/status.h"
 
 namespace muster {
+
+// The common name in the API server's own certificate.
+inline constexpr std::string_view kServerName = "muster";
+// As whom the server calls kubelets. A default role lets it in.
+inline constexpr std::string_view kKubeletClientName = "system:muster:kubelet-client";
 
 struct OpenSslDeleter {
   void operator()(BIO* bio) const;
@@ -49,6 +55,10 @@ class Authority {
   // Each host is an IP address or a DNS name.
   Credentials IssueForServer(const std::vector<std::string>& hosts) const;
   Credentials IssueForClient(const User& user) const;
+
+  // Returns the certificate in PEM, or nothing if the key cannot be used. Only the common name and
+  // the organisations are taken from the subject, and hosts only for a server.
+  std::string Sign(const CertificateOrder& order) const;
 
   // A kubeconfig with which `user` reaches the server at `url`.
   std::string Kubeconfig(std::string_view url, const User& user) const;

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "apiserver/server/drain.h"
 #include "apiserver/server/router.h"
 
 namespace muster {
@@ -42,14 +43,7 @@ void ApiServer::Ask(HttpRequest request,
   const auto ended = std::make_shared<std::promise<void>>();
   loops_[0]->Post([&, ended] {
     routers_[0]->Handle(std::move(request), [&, ended](HttpResponse response) {
-      receive(response.status, response.body);
-      // An idle stream has ended too, since nobody else can write to a store within the process.
-      for (bool has_more = response.rest != nullptr; has_more;) {
-        std::string part;
-        has_more = response.rest->Read(part) == BodyStream::Flow::kMore;
-        receive(response.status, part);
-      }
-      ended->set_value();
+      Drain(*loops_[0], std::move(response), receive, [ended] { ended->set_value(); });
     });
   });
   ended->get_future().wait();

@@ -20,6 +20,9 @@ struct ApiOptions {
   Extensions extensions;
   std::shared_ptr<const TokenKey> token_key;  // Without it there are no tokens and no reviews.
   Cors cors;
+  const TlsContext* kubelet_tls =
+      nullptr;        // It must outlive the server. Without it nothing is dialled.
+  uint16_t port = 0;  // At which the API is served, and so one that it does not dial.
 };
 
 // The Kubernetes API over a store, on threads of its own.
@@ -39,7 +42,8 @@ class ApiServer {
   void Serve(const Listener& listener, const TlsContext& tls);
 
   // Answers a request from within the process, and waits until the answer has ended.
-  // `receive` gets the status with each part of the body, on another thread.
+  // `receive` gets the status with each part of the body, on another thread. If a body from a
+  // kubelet or a pod breaks off, takes over 30 s or exceeds 64 MiB, a last part has status 502.
   void Ask(HttpRequest request,
            const std::function<void(int status, std::string_view part)>& receive);
 

@@ -73,9 +73,14 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
     RETURN_IF_ERROR(AuthorizePast(state, *request.user));
     std::string when = url.segments()[1];
     url.DropSegments(2);
+    if (PassageTarget::Parse(url))
+      return BadInput("no container runs in the past; leave /at/ out to reach a kubelet or a pod");
     if (!IsAboutCaller(url, state))
       return ServePast({std::move(when), state, std::move(request), std::move(url)}, respond);
   }
+  if (std::optional<PassageTarget> passage = PassageTarget::Parse(url))
+    return services_.proxy.Serve(state, {std::move(request), std::move(url), *std::move(passage)},
+                                 loop_, respond);
   std::optional<Target> target = Target::Parse(url, state);
   if (!target) return ServePath(state, std::move(request), std::move(url), respond);
   ASSIGN_OR_RETURN(const Format format,

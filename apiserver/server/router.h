@@ -5,6 +5,7 @@
 
 #include "apiserver/history/time_travel.h"
 #include "apiserver/net/loop.h"
+#include "apiserver/proxy/proxy.h"
 #include "apiserver/rest/lister.h"
 #include "apiserver/server/api_server.h"
 #include "apiserver/server/in_flight.h"
@@ -16,7 +17,12 @@ namespace muster {
 // What the routers of all loops share. Thread-safe.
 struct Services {
   Services(Store& store, ApiOptions options)
-      : store(store), options(std::move(options)), lister(store), metrics(store), past(store) {}
+      : store(store),
+        options(std::move(options)),
+        lister(store),
+        metrics(store),
+        past(store),
+        proxy(store, this->options.kubelet_tls, this->options.port) {}
 
   Store& store;
   const ApiOptions options;
@@ -24,6 +30,7 @@ struct Services {
   Lister lister;
   Metrics metrics;
   PastStates past;
+  Proxy proxy;
   Loop workers{"worker", 3};  // For what reads the disk or waits.
 };
 

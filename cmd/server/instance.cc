@@ -46,6 +46,10 @@ std::vector<std::string> ServerNames(const ServeOptions& options, const Listener
   return names;
 }
 
+Credentials ForKubelets(const Authority& authority) {
+  return authority.IssueForClient({.name = std::string(kKubeletClientName)});
+}
+
 std::string UrlOf(const Listener& listener) {
   const std::string host = listener.host() == "0.0.0.0" ? "127.0.0.1"
                            : listener.host() == "::"    ? "::1"
@@ -89,7 +93,8 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
 
   ASSIGN_OR_RETURN(DataFolder folder, DataFolder::ClaimForServer(path));
   std::unique_ptr<Instance> instance(new Instance(std::move(folder)));
-  ASSIGN_OR_RETURN(Authority authority, Authority::LoadOrCreate(instance->folder_.pki()));
+  ASSIGN_OR_RETURN(Authority own, Authority::LoadOrCreate(instance->folder_.pki()));
+  const auto authority = std::make_shared<const Authority>(std::move(own));
   ASSIGN_OR_RETURN(TokenKey loaded, TokenKey::LoadOrCreate(instance->folder_.pki()));
   const auto key = std::make_shared<const TokenKey>(std::move(loaded));
   const auto sign = [key](const Object& account, const Object& secret) {
@@ -97,7 +102,11 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   };
   ASSIGN_OR_RETURN(Log::Recovered recovered, instance->Recover());
   RETURN_IF_ERROR(instance->ReadyLogForServing(recovered));
-  ApiOptions api{.token_key = key, .cors = std::move(cors)};
+  instance->kubelet_tls_.emplace(*authority, ForKubelets(*authority), TlsContext::Side::kClient);
+  ApiOptions api{.token_key = key,
+                 .cors = std::move(cors),
+                 .kubelet_tls = &*instance->kubelet_tls_,
+                 .port = static_cast<uint16_t>(listener.port())};
   if (options.recorded_source || !RecordedFrom(recovered.state).empty()) {
     RETURN_IF_ERROR(instance->AssembleRecording(std::move(recovered), options, std::move(api)));
   } else {
@@ -109,23 +118,25 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
     RETURN_IF_ERROR(instance->Assemble(
         std::move(recovered), settled,
-        MakeControllers({options.controllers, simulates, authority.CertificatePem(), sign}),
+        MakeControllers({options.controllers, simulates, authority->CertificatePem(), sign,
+                         std::bind_front(&Authority::Sign, authority)}),
         std::move(api), ApiThreads()));
     instance->keeper_->Start();
   }
 
   instance->url_ = UrlOf(listener);
   instance->api_->Serve(
-      listener,
-      instance->tls_.emplace(authority, authority.IssueForServer(ServerNames(options, listener))));
+      listener, instance->tls_.emplace(*authority,
+                                       authority->IssueForServer(ServerNames(options, listener))));
   RETURN_IF_ERROR(
-      ReplaceFile(instance->kubeconfig(), authority.Kubeconfig(instance->url_, Administrator())));
-  instance->KeepRenewing(std::move(authority), ServerNames(options, listener));
+      ReplaceFile(instance->kubeconfig(), authority->Kubeconfig(instance->url_, Administrator())));
+  instance->KeepRenewing(authority, ServerNames(options, listener));
   return instance;
 }
 
 // Certificates last a year, so many renewals may fail before one is missed.
-void Instance::KeepRenewing(Authority authority, std::vector<std::string> names) {
+void Instance::KeepRenewing(std::shared_ptr<const Authority> authority,
+                            std::vector<std::string> names) {
   renewal_ = std::jthread([this, authority = std::move(authority),
                            names = std::move(names)](const std::stop_token& stop) {
     std::mutex mutex;
@@ -133,8 +144,9 @@ void Instance::KeepRenewing(Authority authority, std::vector<std::string> names)
     std::condition_variable_any wake;
     while (
         !wake.wait_for(lock, stop, std::chrono::weeks(1), [&] { return stop.stop_requested(); })) {
-      absl::Status status = tls_->Replace(authority, authority.IssueForServer(names));
-      status.Update(ReplaceFile(kubeconfig(), authority.Kubeconfig(url_, Administrator())));
+      absl::Status status = tls_->Replace(*authority, authority->IssueForServer(names));
+      status.Update(kubelet_tls_->Replace(*authority, ForKubelets(*authority)));
+      status.Update(ReplaceFile(kubeconfig(), authority->Kubeconfig(url_, Administrator())));
       if (!status.ok()) spdlog::warn("cannot renew the certificates: {}", MessageOf(status));
     }
   });

@@ -41,7 +41,7 @@ class Instance {
                                  ApiOptions api);
   absl::Status Assemble(Log::Recovered recovered, const ServeOptions& options,
                         Controllers controllers, ApiOptions api, int threads);
-  void KeepRenewing(Authority authority, std::vector<std::string> names);
+  void KeepRenewing(std::shared_ptr<const Authority> authority, std::vector<std::string> names);
 
   // Each part uses those above it.
   DataFolder folder_;
@@ -50,6 +50,7 @@ class Instance {
   std::unique_ptr<Store> store_;
   std::unique_ptr<MinionKeeper> keeper_;
   std::optional<TlsContext> tls_;
+  std::optional<TlsContext> kubelet_tls_;
   std::unique_ptr<ApiServer> api_;
   std::string url_;
   std::jthread renewal_;

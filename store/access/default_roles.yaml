@@ -109,6 +109,8 @@ name: "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient"
 rules:
 - {verbs: [create], apiGroups: [certificates.k8s.io], resources:
    [certificatesigningrequests/selfnodeclient]}
+bound:
+- {kind: Group, name: "system:nodes"}
 ---
 name: "system:certificates.k8s.io:kube-apiserver-client-approver"
 rules:
@@ -572,6 +574,8 @@ rules:
 - {verbs: [proxy], apiGroups: [""], resources: [nodes]}
 - {verbs: ["*"], apiGroups: [""], resources: [nodes/log, nodes/metrics, nodes/proxy, nodes/stats]}
 - {verbs: ["*"], apiGroups: [""], resources: [nodes/configz, nodes/healthz, nodes/pods]}
+bound:
+- {kind: User, name: "system:muster:kubelet-client"}
 ---
 name: "system:monitoring"
 rules:

@@ -5,6 +5,7 @@
 #include "store/schema/proto/authorization_v1.pb.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/schema/proto/kubelet_pin.pb.h"
 
 namespace muster {
 namespace {
@@ -112,6 +113,7 @@ std::vector<BuiltinRow> BuiltinRows() {
       {kAuthorization, "subjectaccessreviews", Unstored<authorizationv1::SubjectAccessReview>()},
       {kInternalVersion, "foreignkinds", Shared<KindRules<internal::ForeignKind>>(), kCluster},
       {kInternalVersion, "gaps", Shared<KindRules<internal::Gap>>(), kCluster},
+      {kInternalVersion, "kubeletpins", Shared<KindRules<internal::KubeletPin>>(), kCluster},
       {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
       {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
   };

@@ -1,9 +1,6 @@
 // CertificateSigningRequests.
-#include <openssl/err.h>
-#include <openssl/pem.h>
-#include <openssl/x509.h>
-
 #include "store/access/access.h"
+#include "store/access/certificate_request.h"
 #include "store/base/string_map.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/conditions.h"
@@ -17,42 +14,6 @@ using Csr = certificatesv1::CertificateSigningRequest;
 using CsrCondition = certificatesv1::CertificateSigningRequestCondition;
 
 constexpr std::string_view kApproval = "approval";
-
-// Without this, a block that claims to be encrypted makes OpenSSL ask at the terminal.
-int NoPassword(char* /*buffer*/, int /*size*/, int /*is_writing*/, void* /*data*/) { return -1; }
-
-BIO* ReaderOf(std::string_view pem) {
-  return BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()));
-}
-
-// Returns nothing unless `pem` is a request that is signed with its own key.
-std::optional<std::vector<std::string>> RequestedGroups(std::string_view pem) {
-  const std::unique_ptr<BIO, decltype(&BIO_free)> reader(ReaderOf(pem), BIO_free);
-  const std::unique_ptr<X509_REQ, decltype(&X509_REQ_free)> request(
-      PEM_read_bio_X509_REQ(reader.get(), nullptr, NoPassword, nullptr), X509_REQ_free);
-  EVP_PKEY* key = request != nullptr ? X509_REQ_get0_pubkey(request.get()) : nullptr;
-  const bool is_signed = key != nullptr && X509_REQ_verify(request.get(), key) == 1;
-  ERR_clear_error();  // TLS on this thread would take these errors for its own.
-  if (!is_signed) return std::nullopt;
-  std::vector<std::string> groups;
-  const X509_NAME* subject = X509_REQ_get_subject_name(request.get());
-  for (int i = -1; (i = X509_NAME_get_index_by_NID(subject, NID_organizationName, i)) >= 0;) {
-    unsigned char* text = nullptr;
-    const int size =
-        ASN1_STRING_to_UTF8(&text, X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, i)));
-    if (size >= 0) groups.emplace_back(BytesAsText(text, size));
-    OPENSSL_free(text);
-  }
-  return groups;
-}
-
-bool HoldsCertificate(std::string_view pem) {
-  const std::unique_ptr<BIO, decltype(&BIO_free)> reader(ReaderOf(pem), BIO_free);
-  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
-      PEM_read_bio_X509(reader.get(), nullptr, NoPassword, nullptr), X509_free);
-  ERR_clear_error();
-  return certificate != nullptr;
-}
 
 // Approving and signing each need a right to the signer, beside the right to the subresource.
 bool MayUseSigner(const Context& context, std::string_view verb, std::string_view signer) {
@@ -113,7 +74,7 @@ void StampConditions(Repeated<CsrCondition>& conditions, const Csr& old, WallTim
 }
 
 void ValidateSpec(const certificatesv1::CertificateSigningRequestSpec& spec, const Path& at) {
-  if (!RequestedGroups(spec.request()))
+  if (!CertificateRequest::Parse(spec.request()))
     at["request"].Invalid(
         "must be a PEM block of type CERTIFICATE REQUEST, signed with its own key");
   const auto [domain, path] = Cut(spec.signer_name(), '/');
@@ -209,7 +170,7 @@ class ForSigningRequests final : public KindRules<Csr> {
     const std::string& signer = csr.spec().signer_name();
     if (old == nullptr) {
       if (signer == "kubernetes.io/kube-apiserver-client" &&
-          Contains(*RequestedGroups(csr.spec().request()), kMastersGroup))
+          CertificateRequest::Parse(csr.spec().request())->subject.is_master())
         return Forbidden(
             subject, Concat("use of ", signer, " signer with system:masters group is not allowed"));
       return absl::OkStatus();
