@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/sockios.h>
+#include <poll.h>
 #include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -121,14 +122,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
     return pass_->Hold(protocol_->buffered_bytes(), kMaxBufferedBytesPerClient);
   }
 
+  // While reading is paused this may be the only pending operation.
   void SweepLater() {
-    deadline_ = lane_.loop.After(kSweepPeriod, [this] { Sweep(); });
+    deadline_ = lane_.loop.After(kSweepPeriod, [self = shared_from_this()] { self->Sweep(); });
+  }
+
+  // Nothing else notices that while reading is paused.
+  bool IsReset() {
+    pollfd polled{.fd = socket_.native_handle()};
+    return !is_reading_ && poll(&polled, 1, 0) > 0;
   }
 
   void Sweep() {
     stalled_ = IsStalled() ? stalled_ + kSweepPeriod : Duration();
     protocol_->Sweep();
-    if (stalled_ < kMaxStallTime && IsWithinBudget()) return SweepLater();
+    if (stalled_ < kMaxStallTime && IsWithinBudget() && !IsReset()) return SweepLater();
     // A reset, or the kernel would keep what is unsent for a client that does not take it.
     error_code ignored;
     socket_.set_option(tcp::socket::linger(true, 0), ignored);

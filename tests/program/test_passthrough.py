@@ -253,16 +253,18 @@ class PassthroughTest(ServerTest):
         tunnel.sendall(b"GET /\0")
         self.assertEqual(b"".join(iter(lambda: tunnel.recv(9), b"")), b"<GET /\0")
 
-    def test_an_end_that_does_not_read_holds_the_other_back(self):
-        taken, done = [], threading.Event()
+    def test_an_end_that_does_not_read_holds_the_other_back_and_loses_nothing(self):
+        peers, done = [], threading.Event()
         self.addCleanup(done.set)
-        self.kubelet.answer = lambda peer: (
-            peer.sendall(SWITCHED),
-            taken.append(flood(peer)),
-            done.wait(),
-        )
-        self.assertLess(flood(self.tunnel(POD + "/exec?stdin=1")), FLOOD_BYTES / 4)
-        self.assertLess(eventually(lambda: taken)[0], FLOOD_BYTES / 4)
+        self.kubelet.answer = lambda peer: (peer.sendall(SWITCHED), peers.append(peer), done.wait())
+        for direction in (1, -1):
+            peers.clear()
+            ends = self.tunnel(POD + "/exec?stdin=1"), eventually(lambda: peers)[0]
+            sender, receiver = ends[::direction]
+            left = flood(sender)
+            self.assertLess(left, FLOOD_BYTES / 4)
+            while left > 0:
+                left -= len(receiver.recv(1 << 16) or self.fail("the tunnel ended"))
 
 
 class SimulatedTest(ServerTest):
