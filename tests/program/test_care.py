@@ -4,6 +4,8 @@ import base64
 import json
 import random
 import shutil
+import signal
+import subprocess
 import tarfile
 import threading
 import unittest
@@ -113,6 +115,16 @@ class BackupTest(CareTest):
         run(MUSTER, "backup", backup, "--kubeconfig", self.server.kubeconfig)
         self.assertFalse((backup / "pki").exists())
         self.assertIn("no keys", self.other("copy").muster("restore", backup).stderr)
+
+    def test_an_interrupted_backup_leaves_nothing(self):
+        backup = self.scratch / "backup"
+        self.server.start(QUIET).process.send_signal(signal.SIGSTOP)
+        self.addCleanup(self.server.process.send_signal, signal.SIGCONT)
+        command = [MUSTER, "backup", backup, "--kubeconfig", self.server.kubeconfig]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as waiting:
+            eventually(backup.exists)
+            waiting.terminate()
+        self.assertEqual((waiting.returncode, backup.exists()), (1, False))
 
     def test_used_folders_and_bad_backups_are_refused_and_nothing_is_left(self):
         self.server.start(QUIET)
