@@ -2,6 +2,7 @@
 
 import http.client
 import http.server
+import json
 import ssl
 import threading
 import unittest
@@ -134,6 +135,21 @@ class PassthroughTest(ServerTest):
         self.assertIn("system:node:b", self.get(POD + "/log", status=503))
         self.use_self_signed()
         self.assertIn("pinned", self.get(POD + "/log", status=503))
+
+    def test_the_server_s_own_name_is_never_a_kubelet_s(self):
+        self.use(openssl_req(self.key, "/CN=muster", "-x509"))
+        self.assertIn("API server itself", self.get(POD + "/log", status=503))
+        self.assertEqual(self.seen(), [])
+
+    def test_a_pin_is_collected_with_its_node(self):
+        self.get(POD + "/log")
+        self.server.call("DELETE", NODE)
+
+        def changes():
+            lines = map(json.loads, self.server.muster("log", "-o", "json").stdout.splitlines())
+            return [line["type"] for line in lines if line["object"]["kind"] == "KubeletPin"]
+
+        eventually(lambda: changes() == ["ADDED", "DELETED"])
 
     def test_targets_are_rewritten(self):
         for asked, sent in {

@@ -139,6 +139,12 @@ class MusterSourceTest(RecordTest):
         self.assertEqual(said.count("skipping nodes:"), 1)
         self.assertEqual(said.count("skipping configmaps outside the namespace default"), 1)
 
+    def test_no_kubelet_is_asked(self):
+        self.recording.record(self.source, "--kinds", "nodes")
+        eventually(lambda: self.recording.find("/api/v1/nodes/a"))
+        refusal = self.recording.call("GET", "/api/v1/nodes/a/proxy/", status=400)
+        self.assertIn("this is a recording", refusal["message"])
+
     def test_a_recording_is_read_only_and_closed(self):
         binding = (
             "create clusterrolebinding open --clusterrole=cluster-admin --user=system:anonymous"
