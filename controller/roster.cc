@@ -1,9 +1,11 @@
 #include "controller/roster.h"
 
+#include <array>
 #include <functional>
 
 #include "controller/housekeeping/housekeeping.h"
 #include "controller/housekeeping/policies.h"
+#include "controller/nodes/lifecycle.h"
 #include "controller/nodes/nodes.h"
 #include "controller/scheduler/scheduler.h"
 #include "controller/volumes/volumes.h"
@@ -14,14 +16,20 @@ namespace muster {
 namespace {
 
 constexpr std::string_view kNodeLifecycle = "node-lifecycle";
+constexpr std::string_view kTaintEviction = "taint-eviction";
+constexpr std::string_view kPodCollector = "pod-garbage-collector";
 
 struct Row {
   std::string_view name;
   std::function<std::unique_ptr<Controller>(std::string_view name)> make;
 };
 
-// They take turns in this order, so each comes after those whose work it needs.
-std::vector<Row> Rows(const RosterOptions& options) {
+// They take turns in this order, so each comes after those whose work it needs. Rows that
+// share a name are switched together.
+std::vector<Row> Rows(const RosterOptions& options, const Vigil& vigil) {
+  const auto with_vigil = [&](auto make) {
+    return [make, &vigil](std::string_view name) { return make(name, vigil); };
+  };
   return {
       {"serviceaccount", MakeServiceAccountController},
       {"serviceaccount-token",
@@ -38,7 +46,20 @@ std::vector<Row> Rows(const RosterOptions& options) {
       {"root-ca-publisher",
        [&](std::string_view name) { return MakeRootCaPublisher(name, options.root_ca_pem); }},
       {kNodeLifecycle,
-       [](std::string_view name) { return MakeReadinessTainter(name, NodeScope::kAllNodes); }},
+       [](std::string_view name) { return MakeConditionTainter(name, NodeScope::kAllNodes); }},
+      {kNodeLifecycle,
+       [&](std::string_view name) { return MakeHeartbeatMonitor(name, vigil, options.simulates); }},
+      {kNodeLifecycle, with_vigil(MakeFailureTainter)},
+      {kNodeLifecycle, MakePodReadinessMarker},
+      {kNodeLifecycle,
+       [&](std::string_view name) { return MakeNodeAnnouncer(name, options.simulates); }},
+      {"node-ipam",
+       [&](std::string_view name) {
+         return MakePodRangeAllocator(name, options.nodes.pod_ranges);
+       }},
+      {kTaintEviction, with_vigil(MakeTaintEvictor)},
+      {kPodCollector, with_vigil(MakeStrandedPodCollector)},
+      {kPodCollector, MakeFinishedPodCollector},
       {"resourcequota", MakeQuotaController},
       {"replicationcontroller", MakeReplicationController},
       {"replicaset", MakeReplicaSetController},
@@ -62,7 +83,9 @@ bool IsSelected(const std::vector<std::string>& selection, std::string_view name
 
 std::vector<std::string_view> ControllerNames() {
   std::vector<std::string_view> names;
-  for (const Row& row : Rows({})) names.push_back(row.name);
+  for (const Row& row : Rows({}, Vigil({}))) {
+    if (!Contains(names, row.name)) names.push_back(row.name);
+  }
   return names;
 }
 
@@ -81,12 +104,17 @@ Controllers MakeControllers(const RosterOptions& options) {
   Controllers controllers;
   // Minions and simulated nodes must be able to take pods whatever is selected.
   if (!IsSelected(options.selection, kNodeLifecycle)) {
-    controllers.push_back(MakeReadinessTainter(
+    controllers.push_back(MakeConditionTainter(
         kNodeLifecycle, options.simulates ? NodeScope::kAllNodes : NodeScope::kMinions));
   }
-  for (const Row& row : Rows(options)) {
+  auto vigil = std::make_unique<Vigil>(options.nodes.disk_is_full);
+  for (const Row& row : Rows(options, *vigil)) {
     if (IsSelected(options.selection, row.name)) controllers.push_back(row.make(row.name));
   }
+  // It looks at the time every second, which is wasted if nobody asks it.
+  if (std::ranges::any_of(std::array{kNodeLifecycle, kTaintEviction, kPodCollector},
+                          std::bind_front(IsSelected, options.selection)))
+    controllers.insert(controllers.begin(), std::move(vigil));
   if (options.simulates) controllers.push_back(MakeSimulator("simulator"));
   controllers.push_back(MakeDefinitionKeeper("custom-resource-definitions"));
   controllers.push_back(MakeEventExpiry("event-expiry"));

@@ -6,6 +6,7 @@
 
 #include "controller/access/access.h"
 #include "controller/certificates/certificates.h"
+#include "controller/nodes/options.h"
 #include "store/engine/core.h"
 
 namespace muster {
@@ -17,6 +18,7 @@ struct RosterOptions {
   std::string root_ca_pem;
   SignToken sign_token;
   SignCertificate sign_certificate;
+  NodeOptions nodes;
 };
 
 // The controllers that can be switched on and off.

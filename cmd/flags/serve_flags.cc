@@ -69,12 +69,17 @@ absl::StatusOr<std::optional<int64_t>> ParseRetentionSize(const std::string& tex
   return size->Units();
 }
 
-absl::StatusOr<Ipv4Range> ParseServiceRange(const std::string& text) {
+absl::StatusOr<Ipv4Range> ParseRange(const std::string& text) {
   const std::optional<Ipv4Range> range = Ipv4Range::Parse(text);
   if (!range || range->size < 4)
     return BadInput("{} is not an IPv4 range of at least four addresses, such as 10.96.0.0/16",
                     Quoted(text));
   return *range;
+}
+
+absl::StatusOr<int> ParsePrefixBits(const std::string& text) {
+  if (const auto bits = ParseInteger<int>(text); bits >= 1 && bits <= 30) return *bits;
+  return BadInput("{} is not a whole number from 1 to 30", Quoted(text));
 }
 
 absl::StatusOr<std::string> ParseHost(const std::string& text) {
@@ -116,7 +121,7 @@ void AddMinionFlags(CLI::App& command, ServeOptions& options) {
       ->default_str("30s");
   command.add_flag(
       "--health-check-minions", options.checks_minion_health,
-      "A minion is Ready only when its kubelet reports; with =false, when it is listed");
+      "A minion is Ready only when its kubelet answers or reports; with =false, when it is listed");
   command.add_flag("--simulate", options.simulates,
                    "Play every Node's kubelet; fixed when the data folder is made");
 
@@ -180,9 +185,15 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
                   "Web pages whose origin matches may call the API")
       ->type_name("RE,...")
       ->delimiter(',');
-  AddParsed(command, "--service-cluster-ip-range", "CIDR", options.rules.service_range,
-            ParseServiceRange, "From which Services get their addresses")
+  AddParsed(command, "--service-cluster-ip-range", "CIDR", options.rules.service_range, ParseRange,
+            "From which Services get their addresses")
       ->default_str("10.96.0.0/16");
+  AddParsed(command, "--cluster-cidr", "CIDR", options.pod_ranges.cluster, ParseRange,
+            "From which Nodes get their pods' addresses")
+      ->default_str("10.244.0.0/16");
+  AddParsed(command, "--node-cidr-mask-size", "N", options.pod_ranges.node_prefix_bits,
+            ParsePrefixBits, "The prefix length of each Node's part of it")
+      ->default_str("24");
   AddMinionFlags(command, options);
 }
 

@@ -12,9 +12,11 @@
 #include "apiserver/auth/tokens.h"
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
+#include "controller/nodes/prober.h"
 #include "controller/roster.h"
 #include "controller/scheduler/policy/policy_file.h"
 #include "store/base/text.h"
+#include "store/engine/disk.h"
 #include "store/log/revision_jump.h"
 #include "store/log/verify.h"
 #include "store/state/recording.h"
@@ -58,6 +60,11 @@ std::string UrlOf(const Listener& listener) {
                         : fmt::format("https://{}:{}", host, listener.port());
 }
 
+ProbeIdentity ForProbes(const Authority& authority) {
+  const Credentials own = ForKubelets(authority);
+  return {own.CertificatePem(), own.KeyPem()};
+}
+
 }  // namespace
 
 User Administrator() { return {"admin", {std::string(kMastersGroup)}}; }
@@ -82,6 +89,7 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   // What can be wrong with the flags comes first, so that a failed start leaves no folder behind.
   RETURN_IF_ERROR(CheckControllerSelection(options.controllers));
   RETURN_IF_ERROR(FilterByName(nullptr, options.minions.name_pattern).status());
+  RETURN_IF_ERROR(options.pod_ranges.Check());
   std::optional<std::string> policy;
   if (options.scheduler_config) {
     ASSIGN_OR_RETURN(policy, ReadSchedulerConfig(*options.scheduler_config));
@@ -116,12 +124,18 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     instance->retention_ = cluster.retention;
     ServeOptions settled = options;
     settled.minions.sync.source_means_ready = simulates || !options.checks_minion_health;
+    NodeOptions nodes = {options.pod_ranges,
+                         [&is_full = instance->disk_is_full_] { return is_full.load(); }};
+    nodes.pod_ranges.reserved = options.rules.service_range;
     RETURN_IF_ERROR(instance->Assemble(
         std::move(recovered), settled,
         MakeControllers({options.controllers, simulates, authority->CertificatePem(), sign,
-                         std::bind_front(&Authority::Sign, authority)}),
+                         std::bind_front(&Authority::Sign, authority), nodes}),
         std::move(api), ApiThreads()));
     instance->keeper_->Start();
+    if (!settled.minions.sync.source_means_ready)
+      instance->prober_ =
+          StartProbing(*instance->store_, [authority] { return ForProbes(*authority); });
   }
 
   instance->url_ = UrlOf(listener);
@@ -196,9 +210,11 @@ absl::Status Instance::AssembleRecording(Log::Recovered recovered, const ServeOp
 
 absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& options,
                                 Controllers controllers, ApiOptions api, int threads) {
-  const auto free_bytes = [folder = folder_.log()] {
+  const auto free_bytes = [this, folder = folder_.log()] {
     std::error_code unknown;  // Which reads as plenty.
-    return std::filesystem::space(folder, unknown).available;
+    const uint64_t available = std::filesystem::space(folder, unknown).available;
+    disk_is_full_ = available < kReservedDiskBytes;
+    return available;
   };
   store_ = std::make_unique<Store>(
       *log_, std::move(recovered),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -47,8 +48,10 @@ class Instance {
   DataFolder folder_;
   std::unique_ptr<Log> log_;
   std::optional<Retention> retention_;  // A command on a folder drops nothing.
+  std::atomic<bool> disk_is_full_ = false;
   std::unique_ptr<Store> store_;
   std::unique_ptr<MinionKeeper> keeper_;
+  std::jthread prober_;
   std::optional<TlsContext> tls_;
   std::optional<TlsContext> kubelet_tls_;
   std::unique_ptr<ApiServer> api_;

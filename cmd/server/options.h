@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "controller/minion/keeper.h"
+#include "controller/nodes/options.h"
 #include "controller/record/identity.h"
 #include "store/log/retention.h"
 #include "store/rules/context.h"
@@ -23,6 +24,7 @@ struct ServeOptions {
   MinionOptions minions;
   bool checks_minion_health = true;
   bool simulates = false;
+  PodRanges pod_ranges;
   RuleOptions rules;
   std::optional<record::Identity> recorded_source;  // Set by `record` alone.
 };

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "controller/nodes/health.h"
 #include "controller/nodes/nodes.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/conditions.h"
@@ -129,11 +130,14 @@ bool MinionSync::SetStatus(Node& node, WallTime now) const {
   const Condition ready =
       source_means_ready_
           ? Condition{"Ready", "True", "Listed", "its source lists it"}
-          : Condition{"Ready", "Unknown", "NodeStatusNeverUpdated", "its kubelet has not reported"};
+          : Condition{"Ready", "Unknown", kNeverReportedReason, "its kubelet has not reported"};
   bool is_changed = previous != other_resources_;
   is_changed |= SetAmounts(status.mutable_capacity(), capacity_, previous);
   is_changed |= SetAmounts(status.mutable_allocatable(), allocatable_, previous);
-  is_changed |= SetCondition(status.mutable_conditions(), ready, now);
+  // What a probe has found stands.
+  const auto* known = FindCondition(status.conditions(), "Ready");
+  if (source_means_ready_ || known == nullptr || known->reason() == "Listed")
+    is_changed |= SetCondition(status.mutable_conditions(), ready, now);
   return is_changed;
 }
 
@@ -150,9 +154,7 @@ std::optional<Request> MinionSync::KeepListed(const Object& object, const std::s
     return UpdateRequest(node);
   }
   // Once a kubelet has reported, the status is its own.
-  const bool has_kubelet =
-      LastHeartbeatSeconds(node) != 0 || !node.status().node_info().kubelet_version().empty();
-  if (has_kubelet || !SetStatus(node, now)) return std::nullopt;
+  if (NeedsHeartbeats(object) || !SetStatus(node, now)) return std::nullopt;
   return UpdateRequest(node, "status");
 }
 

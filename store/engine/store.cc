@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "store/engine/disk.h"
 #include "store/state/recording.h"
 #include "store/value/api_error.h"
 
@@ -18,8 +19,6 @@ using Steady = std::chrono::steady_clock;
 constexpr int kStepsPerTurn = 128;
 // Controllers pause when they are this far ahead of the disk.
 constexpr size_t kMaxUnsyncedEvents = 8192;
-// Room for the memtables to be flushed, and for deletions and compaction.
-constexpr uint64_t kReservedDiskBytes = uint64_t{192} << 20;
 
 }  // namespace
 

@@ -230,17 +230,18 @@ class MinionTest(ServerTest):
         eventually(lambda: self.standings() == {"a": "Ready", "b": "Ready"})
 
     def test_a_forgotten_flag_holds_and_changes_by_hand_last(self):
-        self.server.start("--machines=a,b,x", "--minion-regexp=[a-c]")
-        self.assertEqual(self.standings(), {"a": "NotReady", "b": "NotReady"})
+        unprobed = "--health-check-minions=false"
+        self.server.start("--machines=a,b,x", "--minion-regexp=[a-c]", unprobed)
+        self.assertEqual(self.standings(), {"a": "Ready", "b": "Ready"})
         self.server.muster("minions", "add", "c")
         self.server.muster("minions", "remove", "a")
         self.server.muster("minions", "remove", "nobody", status=1)
         self.server.stop()
-        self.server.start()
-        self.assertEqual(self.standings(), {"b": "NotReady,Held", "c": "NotReady"})
+        self.server.start(unprobed)
+        self.assertEqual(self.standings(), {"b": "Ready,Held", "c": "Ready"})
         self.server.stop()
-        self.server.start("--machines=a,b")
-        self.assertEqual(self.standings(), {"b": "NotReady", "c": "NotReady"})
+        self.server.start("--machines=a,b", unprobed)
+        self.assertEqual(self.standings(), {"b": "Ready", "c": "Ready"})
 
 
 if __name__ == "__main__":

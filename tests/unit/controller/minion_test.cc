@@ -138,6 +138,7 @@ TEST_F(SyncTest, AnUnchangedFleetWritesNothingAndUsersChangesSurvive) {
   cluster_.Patch("nodes//a",
                  "{spec: {unschedulable: true, taints: [{key: mine, effect: NoSchedule}]}}");
   cluster_.Patch("nodes//a", "{status: {capacity: {x.io/mine: 1}}}", "status");
+  cluster_.Settle();
   const Revision quiet = cluster_.state().revision();
   List("a,own");
   EXPECT_EQ(cluster_.state().revision(), quiet);
