@@ -115,7 +115,7 @@ void Connection::Start(Exchange& exchange) {
   add(":scheme", "https");
   add(":authority", authority_);
   add(":path", exchange.path);
-  add("accept", "application/json");
+  add("accept", exchange.accept);
   add("user-agent", "bench");
   add("content-type", exchange.content_type);
   add("authorization", authorization_);

@@ -15,6 +15,7 @@ namespace muster::benchmark {
 struct Exchange {
   std::string_view method;
   std::string_view path;
+  std::string_view accept = "application/json";
   std::string_view content_type;
   std::string_view body;  // What is left to send.
   int status = 0;
