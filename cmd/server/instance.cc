@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "apiserver/auth/tokens.h"
+#include "apiserver/proxy/address_guard.h"
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
 #include "controller/nodes/prober.h"
@@ -60,9 +61,12 @@ std::string UrlOf(const Listener& listener) {
                         : fmt::format("https://{}:{}", host, listener.port());
 }
 
-ProbeIdentity ForProbes(const Authority& authority) {
+ProbeAccess ForProbes(const Authority& authority, uint16_t own_port) {
   const Credentials own = ForKubelets(authority);
-  return {own.CertificatePem(), own.KeyPem()};
+  return {own.CertificatePem(), own.KeyPem(),
+          [server = OwnEndpoint::AtPort(own_port)](std::string_view ip, uint16_t port) {
+            return ObjectionToAddress(ip, port, /*is_kubelet=*/true, server).empty();
+          }};
 }
 
 }  // namespace
@@ -134,8 +138,9 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
         std::move(api), ApiThreads()));
     instance->keeper_->Start();
     if (!settled.minions.sync.source_means_ready)
-      instance->prober_ =
-          StartProbing(*instance->store_, [authority] { return ForProbes(*authority); });
+      instance->prober_ = StartProbing(*instance->store_, [authority, port = listener.port()] {
+        return ForProbes(*authority, port);
+      });
   }
 
   instance->url_ = UrlOf(listener);
