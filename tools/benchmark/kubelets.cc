@@ -69,12 +69,14 @@ class Kubelet {
                       .body = body,
                       .on_data = [&](Exchange&, std::string_view data) { reply += data; },
                       .on_end = [&](Exchange&) { has_ended = true; }};
-    for (connection_.Start(exchange); !has_ended; connection_.Receive()) {
+    connection_.Start(exchange);
+    do {
       pollfd socket{connection_.socket(),
                     static_cast<int16_t>(connection_.Send() ? POLLIN | POLLOUT : POLLIN), 0};
       if (poll(&socket, 1, kPatienceMillis) <= 0)
         throw std::runtime_error("the server has gone silent");
-    }
+      connection_.Receive();
+    } while (!has_ended);
     if (exchange.status / 100 != 2)
       throw std::runtime_error("a request failed: " + Printable(reply));
     return Parse<T>(FromProtobuf(TypeOf<T>(), reply).value().bytes);
