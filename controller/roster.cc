@@ -8,6 +8,7 @@
 #include "controller/nodes/lifecycle.h"
 #include "controller/nodes/nodes.h"
 #include "controller/scheduler/scheduler.h"
+#include "controller/simulation/simulation.h"
 #include "controller/volumes/volumes.h"
 #include "controller/workloads/replicas.h"
 #include "store/base/text.h"
@@ -115,7 +116,12 @@ Controllers MakeControllers(const RosterOptions& options) {
   if (std::ranges::any_of(std::array{kNodeLifecycle, kTaintEviction, kPodCollector},
                           std::bind_front(IsSelected, options.selection)))
     controllers.insert(controllers.begin(), std::move(vigil));
-  if (options.simulates) controllers.push_back(MakeSimulator("simulator"));
+  if (options.simulates) {
+    controllers.push_back(MakeNodeSimulator("simulated-nodes"));
+    controllers.push_back(MakePodSimulator("simulator"));
+    controllers.push_back(MakeVolumeSimulator("simulated-volumes"));
+    controllers.push_back(MakeLoadBalancerSimulator("simulated-load-balancers"));
+  }
   controllers.push_back(MakeDefinitionKeeper("custom-resource-definitions"));
   controllers.push_back(MakeEventExpiry("event-expiry"));
   return controllers;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "apiserver/metering/resources.h"
 #include "apiserver/proxy/passage.h"
 #include "apiserver/rest/format.h"
 #include "store/base/text.h"
@@ -29,19 +30,22 @@ Json Version() {
                        {"platform", MUSTER_PLATFORM}});
 }
 
+std::string VerbsOf(const Resource& resource) {
+  if (resource.traits().is_unstored) return "create";
+  if (IsMetered(resource)) return "get,list";
+  return Concat("create,delete,",
+                resource.traits().has_no_collection_delete ? "" : "deletecollection,",
+                "get,list,patch,update,watch");
+}
+
 Json Describe(const Resource& resource) {
-  const bool has_collection_delete = !resource.traits().has_no_collection_delete;
   Json entry =
       Json::Object({{"name", resource.plural},
                     {"singularName", resource.custom != nullptr ? resource.custom->singular
                                                                 : Lower(resource.type->name)},
                     {"namespaced", resource.is_namespaced},
                     {"kind", resource.type->name},
-                    {"verbs", Words(resource.traits().is_unstored
-                                        ? "create"
-                                        : Concat("create,delete,",
-                                                 has_collection_delete ? "deletecollection," : "",
-                                                 "get,list,patch,update,watch"))}});
+                    {"verbs", Words(VerbsOf(resource))}});
   if (!resource.short_names.empty()) entry.Slot("shortNames") = Json::List(resource.short_names);
   if (!resource.categories.empty()) entry.Slot("categories") = Json::List(resource.categories);
   return entry;
@@ -130,6 +134,7 @@ std::optional<Json> Document(const State& state, std::string_view path) {
                          {"serverAddressByClientCIDRs", Json::Array()}});
   Resources resources = AllResources(state);
   std::erase_if(resources, [](const ResourcePtr& resource) { return resource->is_internal; });
+  std::ranges::transform(MeteredResources(), std::back_inserter(resources), &Resource::Share);
   if (path == "/api/v1") return ResourceList("v1", resources);
   if (path == "/apis")
     return Json::Object(

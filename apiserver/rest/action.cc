@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "apiserver/metering/resources.h"
+
 namespace muster {
 namespace {
 
@@ -17,6 +19,9 @@ Action ActionOf(const Call& call) {
   const std::string& method = call.http.method;
   const Target& target = call.target;
   const Subresource* subresource = target.subresource;
+  if (IsMetered(*target.resource) &&
+      (method != "GET" || target.is_watch_path || call.url.Flag("watch")))
+    return Action::kNone;
   if (target.resource->traits().is_unstored &&
       (!target.name.empty() || target.resource->is_namespaced == target.namespace_name.empty()))
     return Action::kNone;

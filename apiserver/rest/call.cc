@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "apiserver/metering/resources.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -21,7 +22,9 @@ std::optional<Target> Target::Parse(const Url& url, const State& state) {
     target.namespace_name = take();
   }
   if (rest.empty() || rest.size() > 3) return std::nullopt;
-  target.resource = FindResource(state, api_version, take());
+  const std::string plural = take();
+  target.resource = FindResource(state, api_version, plural);
+  if (target.resource == nullptr) target.resource = FindMetered(api_version, plural);
   if (target.resource == nullptr || target.resource->is_internal) return std::nullopt;
   if (!rest.empty()) target.name = take();
   if (!rest.empty()) {

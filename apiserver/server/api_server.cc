@@ -41,12 +41,17 @@ void ApiServer::Serve(const Listener& listener, const TlsContext& tls) {
 void ApiServer::Ask(HttpRequest request,
                     const std::function<void(int, std::string_view)>& receive) {
   const auto ended = std::make_shared<std::promise<void>>();
-  loops_[0]->Post([&, ended] {
-    routers_[0]->Handle(std::move(request), [&, ended](HttpResponse response) {
-      Drain(*loops_[0], std::move(response), receive, [ended] { ended->set_value(); });
+  Begin(std::move(request), receive, [ended] { ended->set_value(); });
+  ended->get_future().wait();
+}
+
+void ApiServer::Begin(HttpRequest request, ReceivePart receive, std::function<void()> done) {
+  loops_[0]->Post([this, request = std::move(request), receive = std::move(receive),
+                   done = std::move(done)]() mutable {
+    routers_[0]->Handle(std::move(request), [this, receive, done](HttpResponse response) {
+      Drain(*loops_[0], std::move(response), receive, done);
     });
   });
-  ended->get_future().wait();
 }
 
 }  // namespace muster

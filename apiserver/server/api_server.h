@@ -13,6 +13,7 @@
 
 namespace muster {
 
+class Meter;
 class Router;
 struct Services;
 
@@ -23,6 +24,7 @@ struct ApiOptions {
   const TlsContext* kubelet_tls =
       nullptr;        // It must outlive the server. Without it nothing is dialled.
   uint16_t port = 0;  // At which the API is served, and so one that it does not dial.
+  std::shared_ptr<const Meter> meter;  // Without it metrics.k8s.io has no readings.
 };
 
 // The Kubernetes API over a store, on threads of its own.
@@ -46,6 +48,11 @@ class ApiServer {
   // kubelet or a pod breaks off, takes over 30 s or exceeds 64 MiB, a last part has status 502.
   void Ask(HttpRequest request,
            const std::function<void(int status, std::string_view part)>& receive);
+
+  // As Ask, but returns at once. `done` is called after the last part, unless the server is
+  // destroyed first.
+  void Begin(HttpRequest request, std::function<void(int status, std::string_view part)> receive,
+             std::function<void()> done);
 
  private:
   std::unique_ptr<Services> services_;

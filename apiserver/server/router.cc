@@ -7,6 +7,8 @@
 #include "apiserver/discovery/discovery.h"
 #include "apiserver/history/backup_stream.h"
 #include "apiserver/history/event_lines.h"
+#include "apiserver/metering/readings.h"
+#include "apiserver/metering/resources.h"
 #include "apiserver/openapi/openapi.h"
 #include "apiserver/rest/action.h"
 #include "apiserver/rest/writes.h"
@@ -178,6 +180,14 @@ absl::Status Router::ServeResource(const State& state, Call call, Respond& respo
   if (const std::string_view warning = resource.traits().deprecation_warning; !warning.empty())
     respond = Adding({WarningHeader(warning)}, std::move(respond));
   if (action != Action::kNone) RETURN_IF_ERROR(AuthorizeCall(state, call, VerbOf(action)));
+  if (action != Action::kNone && IsMetered(resource)) {
+    Offload(
+        [this, state, call = std::move(call)] {
+          return AnswerFromMeter(call, state, services_.options.meter.get(), WallNow());
+        },
+        std::move(respond));
+    return absl::OkStatus();
+  }
   switch (action) {
     case Action::kGet: {
       ASSIGN_OR_RETURN(HttpResponse response, GetObject(state, call));

@@ -4,8 +4,10 @@
 #include "apiserver/table/cells.h"
 #include "store/rules/conditions.h"
 #include "store/schema/proto/coordination_v1.pb.h"
+#include "store/schema/proto/metrics_v1beta1.pb.h"
 #include "store/schema/proto/node_v1.pb.h"
 #include "store/schema/proto/resource_v1.pb.h"
+#include "store/value/millis.h"
 
 namespace muster {
 namespace {
@@ -74,10 +76,34 @@ Cells ClaimCells(const resourcev1::ResourceClaim& claim, WallTime now) {
           AgeOf(claim, now)};
 }
 
+template <typename Metrics>
+Cells UsageCells(const Metrics& metrics, const std::vector<const ResourceList*>& parts) {
+  Millis cpu = 0;
+  Millis memory = 0;
+  for (const ResourceList* part : parts) {
+    for (const util::QuantityEntry& entry : *part)
+      (entry.key() == "cpu" ? cpu : memory) += MillisOf(entry.value());
+  }
+  const std::chrono::nanoseconds window(metrics.window().duration());
+  return {metrics.metadata().name(), FromMillis(cpu).ToString(),
+          FromMillis(memory, Quantity::Format::kBinary).ToString(),
+          FormatAge(std::chrono::floor<Duration>(window))};
+}
+
+Cells PodUsageCells(const metricsv1beta1::PodMetrics& metrics, WallTime /*now*/) {
+  std::vector<const ResourceList*> parts;
+  for (const auto& container : metrics.containers()) parts.push_back(&container.usage());
+  return UsageCells(metrics, parts);
+}
+
 }  // namespace
 
 std::vector<Printer> ClusterPrinters() {
   return {
+      For<metricsv1beta1::NodeMetrics>(
+          "Name,cpu,memory,Window",
+          [](const auto& it, WallTime) { return UsageCells(it, {&it.usage()}); }),
+      For<metricsv1beta1::PodMetrics>("Name,cpu,memory,Window", PodUsageCells),
       For<corev1::Node>("Name,Status,Roles,Age,Version,Internal-IP*,External-IP*,OS-Image*,Kernel-"
                         "Version*,Container-Runtime*",
                         NodeCells),

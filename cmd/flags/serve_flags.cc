@@ -145,6 +145,30 @@ void AddMinionFlags(CLI::App& command, ServeOptions& options) {
             "What pods cannot have, such as cpu=100m,memory=1Gi");
 }
 
+void AddResourceFlags(CLI::App& command, ServeOptions& options) {
+  command.option_defaults()->group("Metrics and resources");
+  AddParsed(command, "--metric-resolution", "TIME", options.metric_resolution, ParseTtl,
+            "How often kubelets are asked what is in use")
+      ->default_str("15s");
+  ResourceOptions& resources = options.resources;
+  command.add_flag("--initial-resources", resources.sets_initial,
+                   "Fill in a new pod's missing requests from what its images have used");
+  const auto parse_percentile = [](const std::string& text) -> absl::StatusOr<int> {
+    if (const int number = ParseInteger<int>(text).value_or(0); number >= 1 && number <= 100)
+      return number;
+    return BadInput("{} is not a whole number from 1 to 100", Quoted(text));
+  };
+  AddParsed(command, "--initial-resources-percentile", "N", resources.initial_percentile,
+            parse_percentile, "The share of the samples that such a request covers")
+      ->default_str(std::to_string(resources.initial_percentile));
+  command.add_flag("--initial-resources-namespace-only", resources.initial_within_namespace,
+                   "Use only the samples of the pod's own namespace");
+  AddParsed(command, "--resource-override", "NAME=PERCENT,...", resources.ratios,
+            OverrideRatios::Parse,
+            "Derive requests from limits in the namespaces that opt in, such as\n"
+            "memoryRequestToLimitPercent=50,cpuRequestToLimitPercent=25");
+}
+
 }  // namespace
 
 void AddRetentionFlags(CLI::App& command, RetentionChoice& retention) {
@@ -195,6 +219,7 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
             ParsePrefixBits, "The prefix length of each Node's part of it")
       ->default_str("24");
   AddMinionFlags(command, options);
+  AddResourceFlags(command, options);
 }
 
 void ReadConfigFile(CLI::App& command) {

@@ -2,6 +2,7 @@
 
 #include "controller/scheduler/model/fleet.h"
 #include "controller/scheduler/policy/policy_file.h"
+#include "controller/simulation/simulation.h"
 #include "store/access/default_roles.h"
 #include "store/codec/protobuf.h"
 #include "store/engine/core.h"
@@ -37,7 +38,8 @@ absl::Status WriteMissing(Log& log, Log::Recovered& recovered, std::vector<Reque
 
 absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
                                   const std::optional<std::string>& policy,
-                                  const RetentionChoice& retention) {
+                                  const RetentionChoice& retention,
+                                  const ResourceOptions& resources) {
   auto settings = Named<internal::Settings>("cluster");
   const ObjectPtr stored =
       recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
@@ -71,6 +73,10 @@ absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks
     priority.set_value(value);
     requests.push_back(CreateRequest(priority));
   }
+  // Only once, so that it stays away if it is deleted.
+  if (stored == nullptr && settings.simulate()) requests.push_back(SimulatedStorageClass());
+  if (std::optional<Request> request = RequestToSettle(resources, recovered.state))
+    requests.push_back(*std::move(request));
   std::ranges::move(DefaultRoles(), std::back_inserter(requests));
 
   RETURN_IF_ERROR(WriteMissing(log, recovered, std::move(requests)));

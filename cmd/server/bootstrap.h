@@ -5,6 +5,7 @@
 
 #include "controller/record/identity.h"
 #include "store/log/retention.h"
+#include "store/rules/admission/resource_options.h"
 
 namespace muster {
 
@@ -19,7 +20,8 @@ struct Settled {
 // it is made; fails if `asks_simulation` contradicts that. A canonical `policy` replaces the last.
 absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
                                   const std::optional<std::string>& policy,
-                                  const RetentionChoice& retention = {});
+                                  const RetentionChoice& retention = {},
+                                  const ResourceOptions& resources = {});
 
 // As Bootstrap, for a folder that is new or a recording of `source`. It writes the settings alone.
 absl::StatusOr<Retention> BootstrapRecording(Log& log, Log::Recovered& recovered,

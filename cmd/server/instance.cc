@@ -13,9 +13,12 @@
 #include "apiserver/proxy/address_guard.h"
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
+#include "cmd/server/kubelet_polling.h"
+#include "controller/metering/usage_recorder.h"
 #include "controller/nodes/prober.h"
 #include "controller/roster.h"
 #include "controller/scheduler/policy/policy_file.h"
+#include "controller/simulation/simulation.h"
 #include "store/base/text.h"
 #include "store/engine/disk.h"
 #include "store/log/revision_jump.h"
@@ -122,8 +125,9 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   if (options.recorded_source || !RecordedFrom(recovered.state).empty()) {
     RETURN_IF_ERROR(instance->AssembleRecording(std::move(recovered), options, std::move(api)));
   } else {
-    ASSIGN_OR_RETURN(const Settled cluster, Bootstrap(*instance->log_, recovered, options.simulates,
-                                                      policy, options.retention));
+    ASSIGN_OR_RETURN(const Settled cluster,
+                     Bootstrap(*instance->log_, recovered, options.simulates, policy,
+                               options.retention, options.resources));
     const bool simulates = cluster.simulates;
     instance->retention_ = cluster.retention;
     ServeOptions settled = options;
@@ -131,12 +135,20 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     NodeOptions nodes = {options.pod_ranges,
                          [&is_full = instance->disk_is_full_] { return is_full.load(); }};
     nodes.pod_ranges.reserved = options.rules.service_range;
-    RETURN_IF_ERROR(instance->Assemble(
-        std::move(recovered), settled,
+    const auto kubelets = std::make_shared<KubeletMeter>();
+    api.meter = simulates ? MakeSimulatedMeter() : kubelets;
+    Controllers controllers =
         MakeControllers({options.controllers, simulates, authority->CertificatePem(), sign,
-                         std::bind_front(&Authority::Sign, authority), nodes}),
-        std::move(api), ApiThreads()));
+                         std::bind_front(&Authority::Sign, authority), nodes});
+    if (options.resources.sets_initial)
+      controllers.push_back(MakeUsageRecorder("usage-recorder", api.meter));
+    RETURN_IF_ERROR(instance->Assemble(std::move(recovered), settled, std::move(controllers),
+                                       std::move(api), ApiThreads()));
     instance->keeper_->Start();
+    if (!simulates) {
+      instance->kubelet_polling_ =
+          PollKubelets(*instance->store_, *instance->api_, *kubelets, options.metric_resolution);
+    }
     if (!settled.minions.sync.source_means_ready)
       instance->prober_ = StartProbing(*instance->store_, [authority, port = listener.port()] {
         return ForProbes(*authority, port);

@@ -57,6 +57,7 @@ class Instance {
   std::unique_ptr<ApiServer> api_;
   std::string url_;
   std::jthread renewal_;
+  std::jthread kubelet_polling_;
 };
 
 }  // namespace muster

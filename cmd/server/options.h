@@ -8,6 +8,7 @@
 #include "controller/nodes/options.h"
 #include "controller/record/identity.h"
 #include "store/log/retention.h"
+#include "store/rules/admission/resource_options.h"
 #include "store/rules/context.h"
 
 namespace muster {
@@ -27,6 +28,8 @@ struct ServeOptions {
   PodRanges pod_ranges;
   RuleOptions rules;
   std::optional<record::Identity> recorded_source;  // Set by `record` alone.
+  ResourceOptions resources;
+  Duration metric_resolution = std::chrono::seconds(15);
 };
 
 }  // namespace muster

@@ -10,7 +10,4 @@ namespace muster {
 // On a Node that a source keeps: the source's name.
 inline constexpr std::string_view kSourceLabel = "muster/source";
 
-// Plays the kubelet of every Node: it is Ready, and its pods start and stop at once.
-std::unique_ptr<Controller> MakeSimulator(std::string_view name);
-
 }  // namespace muster

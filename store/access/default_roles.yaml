@@ -87,6 +87,11 @@ rules:
 - {verbs: [get, list, watch], apiGroups: [resource.k8s.io], resources: [resourceclaims,
    resourceclaims/status, resourceclaimtemplates]}
 ---
+name: "system:aggregated-metrics-reader"
+joins: view
+rules:
+- {verbs: [get, list, watch], apiGroups: [metrics.k8s.io], resources: [nodes, pods]}
+---
 name: "system:auth-delegator"
 rules:
 - {verbs: [create], apiGroups: [authentication.k8s.io], resources: [tokenreviews]}

@@ -6,6 +6,7 @@
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/schema/proto/kubelet_pin.pb.h"
+#include "store/schema/proto/resource_admission.pb.h"
 
 namespace muster {
 namespace {
@@ -114,6 +115,9 @@ std::vector<BuiltinRow> BuiltinRows() {
       {kInternalVersion, "foreignkinds", Shared<KindRules<internal::ForeignKind>>(), kCluster},
       {kInternalVersion, "gaps", Shared<KindRules<internal::Gap>>(), kCluster},
       {kInternalVersion, "kubeletpins", Shared<KindRules<internal::KubeletPin>>(), kCluster},
+      {kInternalVersion, "imageusages", Shared<KindRules<internal::ImageUsage>>(), kCluster},
+      {kInternalVersion, "resourceadmissions", Shared<KindRules<internal::ResourceAdmission>>(),
+       kCluster},
       {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
       {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
   };

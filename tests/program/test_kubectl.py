@@ -138,7 +138,7 @@ class KubectlApiTest(ServerTest):
         self.assertRegex(self.kubectl("api-resources"), r"deployments +deploy +apps/v1 +true")
         self.assertIn("batch/v1", self.kubectl("api-versions").split())
         self.assertIn("replicas <integer>", self.kubectl("explain", "deployment.spec.replicas"))
-        self.assertIn("Metrics API not available", self.refusal("top", "nodes"))
+        self.assertIn("metrics not available yet", self.refusal("top", "nodes"))
 
     def test_create_get_and_describe_each_kind(self):
         self.kubectl("create", "serviceaccount", "default")

@@ -1,6 +1,8 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/admission/limits.h"
+#include "store/rules/admission/resource_options.h"
+#include "store/rules/admission/resources.h"
 #include "store/rules/admission/runtime_class.h"
 #include "store/rules/catalog.h"
 #include "store/rules/pod/label_keys.h"
@@ -18,6 +20,22 @@ constexpr std::string_view kTokenVolumePrefix = "kube-api-access-";
 
 absl::Status Refuse(const corev1::Pod& pod, std::string_view why) {
   return Forbidden(ResourceOf<corev1::Pod>().About(pod.metadata().name()), why);
+}
+
+// A kubelet's copy of a static pod.
+bool IsMirror(const corev1::Pod& pod) {
+  return Lookup(pod.metadata().annotations(), "kubernetes.io/config.mirror") != nullptr;
+}
+
+void SetResources(corev1::Pod& pod, Context& context) {
+  const ObjectPtr& stored = context.Get(ResourceOptionsKey());
+  // A mirror's amounts are already in use, and those of a whole pod bound its containers'.
+  if (stored == nullptr || IsMirror(pod) || pod.spec().resources().ByteSizeLong() > 0)
+    return DefaultFromLimitRanges(pod, context);
+  const auto settings = Parse<internal::ResourceAdmission>(stored->bytes);
+  SetInitialResources(pod, settings, context);
+  DefaultFromLimitRanges(pod, context);
+  OverrideResources(pod, settings, context);
 }
 
 const corev1::VolumeSource& TokenVolume() {
@@ -58,9 +76,7 @@ void MountToken(corev1::PodSpec& spec, Random& random) {
 }
 
 absl::Status AdmitServiceAccount(corev1::Pod& pod, Context& context) {
-  // A kubelet's copy of a static pod runs without an account.
-  if (Lookup(pod.metadata().annotations(), "kubernetes.io/config.mirror") != nullptr)
-    return absl::OkStatus();
+  if (IsMirror(pod)) return absl::OkStatus();  // It runs without an account.
   corev1::PodSpec& spec = *pod.mutable_spec();
   Fill(spec.mutable_service_account_name(), "default");
   spec.set_service_account(spec.service_account_name());
@@ -148,7 +164,7 @@ void SetFirstStatus(corev1::Pod& pod, WallTime now) {
 }  // namespace
 
 absl::Status AdmitNewPod(corev1::Pod& pod, Context& context) {
-  DefaultFromLimitRanges(pod, context);
+  SetResources(pod, context);
   RETURN_IF_ERROR(AdmitServiceAccount(pod, context));
   RETURN_IF_ERROR(AdmitPriority(pod, context));
   TolerateBriefOutage(*pod.mutable_spec());
