@@ -104,6 +104,11 @@ class PodChecks(unittest.TestCase):
         self.assertEqual(kubectl("exec", "-i", "web", "--", "cat", input="piped"), "piped")
         kubectl("exec", "web", "--", "sh", "-c", "exit 7", status=7)
 
+    def test_top(self):
+        eventually(lambda: get("podmetrics")["items"] and get("nodemetrics")["items"], 120)
+        self.assertRegex(kubectl("top", "pods"), r"\nweb +\d+m +\d+Mi")
+        self.assertRegex(kubectl("top", "nodes"), r" \d+m +\d+% +[1-9]\d*Mi")
+
     def test_cp(self):
         sent, back = (Path(os.environ["SANDBOX"]) / name for name in ("sent", "back"))
         sent.write_bytes(random.Random(1).randbytes(20 << 20))
