@@ -1,7 +1,7 @@
-// The controllers that stand between Nodes and whatever runs on them.
+// What the minion registry and the controllers of Nodes agree on.
 #pragma once
 
-#include <memory>
+#include <string_view>
 
 #include "store/engine/controller.h"
 
