@@ -14,7 +14,8 @@ UNPROBED = "--health-check-minions=false"
 
 class Healthz(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.paths.append(self.path)
+        if self.path != "/metrics/resource":  # Which is no probe.
+            self.server.paths.append(self.path)
         self.server.may_answer.wait()
         self.send_response(self.server.status)
         self.send_header("Content-Length", "0")
