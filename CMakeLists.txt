@@ -78,7 +78,12 @@ string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REPLACE aarch64 arm64 architecture ${architecture})
 set_property(SOURCE apiserver/discovery/discovery.cc cmd/main.cc PROPERTY COMPILE_DEFINITIONS
   MUSTER_VERSION="${PROJECT_VERSION}" MUSTER_PLATFORM="linux/${architecture}")
-muster_layer(controller PUBLIC muster_store PRIVATE PkgConfig::libcurl PkgConfig::re2)
+# Only clouds need these two. Linked statically, they cost nothing until one is used.
+find_library(INIH libinih.a REQUIRED)
+find_library(PUGIXML libpugixml.a REQUIRED)
+muster_layer(controller
+  PUBLIC muster_store
+  PRIVATE OpenSSL::Crypto PkgConfig::libcurl PkgConfig::re2 ${INIH} ${PUGIXML})
 # These let loops become vectors, and change no rounding.
 set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
   PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math -ffinite-math-only -fno-signed-zeros)

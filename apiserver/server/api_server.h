@@ -9,6 +9,7 @@
 #include "apiserver/pki/token_key.h"
 #include "apiserver/server/cors.h"
 #include "apiserver/server/extension.h"
+#include "apiserver/server/gauge.h"
 #include "store/engine/store.h"
 
 namespace muster {
@@ -25,6 +26,7 @@ struct ApiOptions {
       nullptr;        // It must outlive the server. Without it nothing is dialled.
   uint16_t port = 0;  // At which the API is served, and so one that it does not dial.
   std::shared_ptr<const Meter> meter;  // Without it metrics.k8s.io has no readings.
+  ReadGauges gauges;                   // May be empty.
 };
 
 // The Kubernetes API over a store, on threads of its own.

@@ -43,12 +43,21 @@ Metrics::Metrics(Store& store) : store_(store), families_(std::make_shared<Famil
   store.Subscribe(subscriber_);
 }
 
-std::string Metrics::Render() const {
+std::string Metrics::Render(const ReadGauges& more) const {
   const State state = store_.Snapshot();
   families_->revision.Set(static_cast<double>(state.revision()));
   families_->objects.Set(static_cast<double>(state.size()));
   families_->log_bytes.Set(static_cast<double>(store_.log().SizeBytes()));
-  return prometheus::TextSerializer().Serialize(families_->registry.Collect());
+  std::vector<prometheus::MetricFamily> all = families_->registry.Collect();
+  for (const Gauge& gauge : more ? more() : std::vector<Gauge>()) {
+    all.push_back({gauge.name, gauge.help, prometheus::MetricType::Gauge});
+    for (const Gauge::Sample& sample : gauge.samples) {
+      prometheus::ClientMetric& metric = all.back().metric.emplace_back();
+      for (const auto& [name, value] : sample.labels) metric.label.push_back({name, value});
+      metric.gauge.value = sample.value;
+    }
+  }
+  return prometheus::TextSerializer().Serialize(all);
 }
 
 void Metrics::Recorder::Record(std::string_view verb, std::string_view resource, int code,

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "apiserver/server/gauge.h"
 #include "store/engine/store.h"
 
 namespace prometheus {
@@ -40,7 +41,7 @@ class Metrics {
   explicit Metrics(Store& store);
 
   // In Prometheus' text format.
-  std::string Render() const;
+  std::string Render(const ReadGauges& more) const;
 
  private:
   struct Families;

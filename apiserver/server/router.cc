@@ -137,7 +137,7 @@ absl::Status Router::ServePath(const State& state, HttpRequest request, Url url,
   std::optional<HttpResponse> response;
   if (path == "/metrics") {
     response = {.content_type = "text/plain; version=0.0.4; charset=utf-8",
-                .body = services_.metrics.Render()};
+                .body = services_.metrics.Render(services_.options.gauges)};
   } else if (const auto issuer = key != nullptr ? DescribeIssuer(*key, path) : std::nullopt) {
     response = JsonResponse(*issuer);
   } else {

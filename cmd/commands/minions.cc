@@ -53,6 +53,8 @@ absl::Status ShowMinions(Session& session) {
   for (const auto& [name, source] : reply["sources"].members()) {
     if (!source["error"].text().empty())
       PrintMessage(Concat("the ", name, " source fails: ", source["error"].text()));
+    for (const Json& clash : source["clashes"].items())
+      PrintMessage(Concat("the ", name, " source has several machines named ", clash.text()));
   }
   return absl::OkStatus();
 }

@@ -103,6 +103,26 @@ absl::StatusOr<std::vector<std::string>> ParseHosts(const std::string& list) {
   return hosts;
 }
 
+void AddCloudFlags(CLI::App& command, CloudOptions& cloud) {
+  const auto add_choice = [&](const char* name, std::string& target,
+                              const std::vector<std::string>& choices, const char* help) {
+    const auto parse = [choices](const std::string& text) -> absl::StatusOr<std::string> {
+      if (Contains(choices, text)) return text;
+      return BadInput("{} is not one of {}", Quoted(text), Join(choices, ", "));
+    };
+    AddParsed(command, name, "NAME", target, parse, Concat(help, Join(choices, ", ")))
+        ->default_str(target);
+  };
+  command.option_defaults()->group("Clouds");
+  add_choice("--cloud-provider", cloud.provider, CloudProviders(), "List minions from one of ");
+  command.add_flag("--cloud-metadata-credentials", cloud.uses_metadata_service,
+                   "With no other credentials, ask the metadata service of AWS or GCE");
+  add_choice("--aws-node-names", cloud.aws_node_names, {"tag", "private-dns", "instance-id"},
+             "What names an instance: ");
+  AddParsed(command, "--openstack-gpu-aliases", "LIST", cloud.openstack_gpu_aliases, ParseWords,
+            "The PCI aliases that are NVIDIA GPUs");
+}
+
 void AddMinionFlags(CLI::App& command, ServeOptions& options) {
   command.option_defaults()->group("Minions");
   MinionOptions& minions = options.minions;
@@ -220,6 +240,7 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
       ->default_str("24");
   AddMinionFlags(command, options);
   AddResourceFlags(command, options);
+  AddCloudFlags(command, options.minions.cloud);
 }
 
 void ReadConfigFile(CLI::App& command) {

@@ -83,6 +83,7 @@ Json DescribeMinions(const Store& store, const MinionKeeper& keeper) {
     Json& source = sources.Slot(name) = Json::Object({{"error", MessageOf(listing.error)}});
     if (listing.minions == nullptr) continue;
     source.Slot("listed") = listing.minions->size();
+    source.Slot("clashes") = Json::List(NameClashes(*listing.minions));
     source.Slot("ageSeconds") =
         std::chrono::floor<std::chrono::seconds>(store.Now().uptime - listing.listed_at).count();
   }

@@ -14,6 +14,7 @@
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
 #include "cmd/server/kubelet_polling.h"
+#include "cmd/server/source_gauges.h"
 #include "controller/metering/usage_recorder.h"
 #include "controller/nodes/prober.h"
 #include "controller/roster.h"
@@ -104,6 +105,10 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
   ASSIGN_OR_RETURN(Cors cors, Cors::Allowing(options.allowed_origins));
   ASSIGN_OR_RETURN(const std::filesystem::path path, DataFolderPath(options.data_dir));
   RETURN_IF_ERROR(DataFolder::CheckUnserved(path));
+  std::optional<CloudSource> cloud;
+  if (!options.minions.cloud.provider.empty()) {
+    ASSIGN_OR_RETURN(cloud, OpenCloud(options.minions.cloud));
+  }
   ASSIGN_OR_RETURN(const Listener listener, Listener::Open(options.listen));
 
   ASSIGN_OR_RETURN(DataFolder folder, DataFolder::ClaimForServer(path));
@@ -144,6 +149,7 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
       controllers.push_back(MakeUsageRecorder("usage-recorder", api.meter));
     RETURN_IF_ERROR(instance->Assemble(std::move(recovered), settled, std::move(controllers),
                                        std::move(api), ApiThreads()));
+    if (cloud) RETURN_IF_ERROR(instance->keeper_->AddCloud(*std::move(cloud)));
     instance->keeper_->Start();
     if (!simulates) {
       instance->kubelet_polling_ =
@@ -239,6 +245,7 @@ absl::Status Instance::Assemble(Log::Recovered recovered, const ServeOptions& op
   ASSIGN_OR_RETURN(keeper_, MinionKeeper::Create(options.minions, *store_));
   api.extensions = MakeExtensions(*store_, *keeper_);
   if (const bool serves = api.token_key != nullptr; serves) LetAnalysesYield(api.extensions);
+  api.gauges = [this] { return SourceGauges(keeper_->Listings(), store_->Now().uptime); };
   api_ = std::make_unique<ApiServer>(*store_, std::move(api), threads);
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 
 #include "controller/client/client.h"
 #include "controller/client/login.h"
+#include "controller/client/loopback.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -82,8 +83,8 @@ class HttpsClient final : public Client {
       if (proxy.starts_with("socks5:")) proxy.insert(proxy.find(':'), "h");
       Set(CURLOPT_PROXY, proxy.c_str());
       Set(CURLOPT_NOPROXY, "");
-    } else if (host.starts_with("127.") || IsOneOf(host, {"[::1]", "localhost"})) {
-      Set(CURLOPT_PROXY, "");  // No proxy can reach this machine's loopback.
+    } else if (IsLoopbackUrl(endpoint_.url)) {
+      Set(CURLOPT_PROXY, "");
     }
     // libcurl checks the name in the URL, but can be told to dial another.
     if (endpoint_.server_name.empty() || host.empty()) return;

@@ -4,6 +4,24 @@
 
 namespace muster {
 
+CapacityOptions CapacityOptions::OverriddenBy(const MachineSize& size) const {
+  using enum Quantity::Format;
+  constexpr int64_t kMaxCpus = 1 << 30;
+  CapacityOptions options = *this;
+  if (size.cpus > 0) {
+    options.cpu_millis = std::min(size.cpus, kMaxCpus) * 1000;
+    options.other.erase("cpu");
+  }
+  if (size.memory_bytes > 0) {
+    options.memory = Quantity::FromUnits(size.memory_bytes, kBinary);
+    options.other.erase("memory");
+  }
+  if (size.disk_bytes > 0)
+    options.other["ephemeral-storage"] = Quantity::FromUnits(size.disk_bytes, kBinary);
+  if (size.gpus > 0) options.other["nvidia.com/gpu"] = Quantity::FromUnits(size.gpus, kDecimal);
+  return options;
+}
+
 Amounts CapacityOptions::Capacity() const {
   const Quantity cpu = Quantity::FromMillis(cpu_millis);
   const int64_t pods =

@@ -11,6 +11,7 @@ namespace muster {
 namespace {
 
 constexpr std::string_view kAddedSource = "added";
+constexpr Duration kFirstCloudRetry = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -18,17 +19,47 @@ absl::StatusOr<std::unique_ptr<MinionKeeper>> MinionKeeper::Create(const MinionO
                                                                    Store& store) {
   std::unique_ptr<MinionKeeper> keeper(new MinionKeeper(options, store));
   const auto add = [&](std::string_view name, std::unique_ptr<Registry> source) -> absl::Status {
-    ASSIGN_OR_RETURN(auto filtered, FilterByName(std::move(source), options.name_pattern));
-    keeper->sources_.push_back({std::string(name), std::make_unique<CachingRegistry>(
-                                                       std::move(filtered), options.cache_ttl,
-                                                       [&store] { return store.Now().uptime; })});
-    return absl::OkStatus();
+    return keeper->AddSource(name, std::move(source), options.cache_ttl);
   };
   RETURN_IF_ERROR(add("static", MakeStaticSource(options.machines, store)));
   if (!options.machines_file.empty())
     RETURN_IF_ERROR(add("file", MakeFileSource(options.machines_file)));
   RETURN_IF_ERROR(add(kAddedSource, MakeAddedSource(store)));
   return keeper;
+}
+
+absl::Status MinionKeeper::AddSource(std::string_view name, std::unique_ptr<Registry> source,
+                                     Duration ttl) {
+  ASSIGN_OR_RETURN(auto filtered, FilterByName(std::move(source), name_pattern_));
+  sources_.push_back(
+      {std::string(name), std::make_unique<CachingRegistry>(
+                              std::move(filtered), ttl, [this] { return store_.Now().uptime; })});
+  return absl::OkStatus();
+}
+
+absl::Status MinionKeeper::AddCloud(CloudSource cloud) {
+  cloud_ttl_ = std::max(ttl_, cloud.least_ttl);
+  cancel_cloud_ = cloud.cancel;
+  RETURN_IF_ERROR(AddSource(cloud.name, std::move(cloud.registry), cloud_ttl_));
+  sources_.back().is_slow = true;
+  sources_.back().registry->Fresh();  // Takes the listing that was made when it was opened.
+  return absl::OkStatus();
+}
+
+void MinionKeeper::FollowCloud(const std::stop_token& stop) {
+  const std::stop_callback cancel(stop, [this] { cancel_cloud_.request_stop(); });
+  CachingRegistry& cloud = *sources_.back().registry;
+  std::unique_lock lock(mutex_);
+  // The first try was brief, so a large cloud gets its second soon.
+  Duration pause = cloud.Peek().error.ok() ? cloud_ttl_ : std::min(cloud_ttl_, kFirstCloudRetry);
+  while (!idle_.wait_for(lock, stop, std::exchange(pause, cloud_ttl_),
+                         [&] { return stop.stop_requested(); })) {
+    lock.unlock();
+    cloud.Invalidate();
+    cloud.Fresh();
+    lock.lock();
+    if (!stop.stop_requested()) Sync();
+  }
 }
 
 void MinionKeeper::Start() {
@@ -38,6 +69,8 @@ void MinionKeeper::Start() {
     std::unique_lock lock(mutex_);
     while (!idle_.wait_for(lock, stop, ttl_, [&] { return stop.stop_requested(); })) Sync();
   });
+  if (sources_.back().is_slow)
+    cloud_thread_ = std::jthread([this](const std::stop_token& stop) { FollowCloud(stop); });
 }
 
 absl::Status MinionKeeper::Add(std::string_view name) {
@@ -55,6 +88,15 @@ absl::Status MinionKeeper::Remove(std::string_view name) {
   const ObjectPtr node = store_.Snapshot().Find(Key{kNodes, "", minion.name}.ToString());
   bool is_known = node != nullptr && node->metadata().Label(kSourceLabel);
   for (const Source& source : sources_) {
+    if (source.is_slow) {
+      // Its machine may have the name of a Node that stands for an older one.
+      const Listing listing = source.registry->Peek();
+      if (listing.minions != nullptr && std::ranges::binary_search(*listing.minions, minion) &&
+          node != nullptr && node->metadata().Label(kSourceLabel) == source.name &&
+          !IsUnlisted(*node))
+        return CloudListsIt(source.name, minion.name);
+      continue;
+    }
     source.registry->Invalidate();
     if (!source.registry->Contains(minion.name).value_or(false)) continue;
     is_known = true;
@@ -74,13 +116,23 @@ std::vector<SourceListing> MinionKeeper::Listings() const {
   return listings;
 }
 
+void MinionKeeper::LogTrouble(Source& source) {
+  const Listing listing = source.registry->Peek();
+  if (std::exchange(source.logged_error, listing.error) != listing.error && !listing.error.ok()) {
+    spdlog::warn("the {} source of minions fails, so its last list stands: {}", source.name,
+                 Printable(MessageOf(listing.error)));
+  }
+  if (listing.minions == nullptr) return;
+  const std::vector<std::string> clashes = NameClashes(*listing.minions);
+  if (std::exchange(source.logged_clashes, clashes) != clashes && !clashes.empty())
+    spdlog::warn("machines of the {} source share these names, and only one of each is a Node: {}",
+                 source.name, Join(clashes, ", "));
+}
+
 void MinionKeeper::Sync() {
   for (Source& source : sources_) {
-    const absl::Status error = source.registry->Fresh().error;
-    if (std::exchange(source.logged_error, error) != error && !error.ok()) {
-      spdlog::warn("the {} source of minions fails, so its last list stands: {}", source.name,
-                   Printable(MessageOf(error)));
-    }
+    if (!source.is_slow) source.registry->Fresh();
+    LogTrouble(source);
   }
   // A Node may need two writes, and one may lose a race; what is left waits for the next refresh.
   constexpr int kPasses = 4;

@@ -43,6 +43,15 @@ absl::StatusOr<bool> Registry::Contains(std::string_view name) {
   return std::ranges::binary_search(minions, name, std::less(), &Minion::name);
 }
 
+std::vector<std::string> NameClashes(const std::vector<Minion>& minions) {
+  std::vector<std::string> names;
+  for (size_t i = 1; i < minions.size(); ++i) {
+    if (minions[i] == minions[i - 1] && (names.empty() || names.back() != minions[i].name))
+      names.push_back(minions[i].name);
+  }
+  return names;
+}
+
 absl::StatusOr<std::unique_ptr<Registry>> FilterByName(std::unique_ptr<Registry> source,
                                                        const std::string& pattern) {
   auto filter = std::make_unique<NameFilter>(std::move(source), pattern);

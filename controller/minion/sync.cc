@@ -2,6 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <span>
+
+#include "controller/minion/machine_fields.h"
 #include "controller/nodes/health.h"
 #include "controller/nodes/nodes.h"
 #include "store/codec/protobuf.h"
@@ -18,7 +21,7 @@ using corev1::Node;
 constexpr int64_t kListingsBeforeRemoval = 3;
 // A kubelet with nothing new to say writes its status every five minutes, and its Lease oftener.
 constexpr Duration kReportsLast = std::chrono::minutes(6);
-// The names that --node-resources gave, so that one can be taken away and a user's own be kept.
+// The names that flags or a cloud gave, so that one can be taken away and a user's own be kept.
 constexpr std::string_view kResourcesAnnotation = "muster/resources";
 
 // When the node's kubelet last spoke, by its own clock; 0 if it never has.
@@ -56,27 +59,46 @@ bool IsUnlisted(const Node& node) {
   return FindBy(node.spec().taints(), &corev1::Taint::key, kUnlistedTaint) != nullptr;
 }
 
+bool IsRunning(const Minion& minion) {
+  return minion.machine == nullptr || minion.machine->is_running;
+}
+
+// The minions of one name in one source.
+struct Namesakes {
+  // The one that `node` stands for, or nullptr. A provider ID cannot change, so a machine that
+  // takes over a name must wait until the old Node is removed.
+  const Minion* Of(const Object& node) const {
+    if (minions.front().machine == nullptr) return &minions.front();
+    const std::string_view id =
+        BytesAt(node.bytes, {Node::kSpecFieldNumber, corev1::NodeSpec::kProviderIdFieldNumber});
+    const auto found = std::ranges::find_if(
+        minions, [&](const Minion& one) { return id.empty() || one.machine->provider_id == id; });
+    return found != minions.end() ? &*found : nullptr;
+  }
+
+  const std::string* source = nullptr;
+  std::span<const Minion> minions;
+};
+
 }  // namespace
 
-MinionSync::MinionSync(const SyncOptions& options)
-    : capacity_(options.capacity.Capacity()),
-      allocatable_(options.capacity.Allocatable()),
-      source_means_ready_(options.source_means_ready) {
-  for (const auto& [name, amount] : options.capacity.other)
-    other_resources_ += Concat(other_resources_.empty() ? "" : ",", name);
-}
+bool IsUnlisted(const Object& node) { return IsUnlisted(Parse<Node>(node.bytes)); }
 
 std::vector<Request> MinionSync::Plan(const std::vector<SourceListing>& sources, const State& state,
                                       WallTime now) {
   std::vector<Request> writes;
-  absl::flat_hash_map<std::string_view, const std::string*> source_of;
+  absl::flat_hash_map<std::string_view, Namesakes> listed;
   for (const auto& [source, listing] : sources) {
     if (listing.minions == nullptr) continue;
-    for (const Minion& minion : *listing.minions) {
-      if (source_of.try_emplace(minion.name, &source).second &&
-          state.Find(Key{kNodes, "", minion.name}.ToString()) == nullptr) {
-        writes.push_back(CreateRequest(NewNode(minion.name, source, now)));
-      }
+    listed.reserve(listed.size() + listing.minions->size());
+    for (auto next = listing.minions->begin(), end = listing.minions->end(); next != end;) {
+      const auto first = next;
+      while (next != end && *next == *first) ++next;
+      if (!listed.try_emplace(first->name, Namesakes{&source, {first, next}}).second ||
+          state.Find(Key{kNodes, "", first->name}.ToString()) != nullptr)
+        continue;
+      if (const auto running = std::find_if(first, next, IsRunning); running != next)
+        writes.push_back(CreateRequest(NewNode(*running, source, now)));
     }
   }
 
@@ -86,10 +108,12 @@ std::vector<Request> MinionSync::Plan(const std::vector<SourceListing>& sources,
     const std::optional<std::string_view> source = node->metadata().Label(kSourceLabel);
     if (!source) return true;
     ++tallies[*source].nodes;
-    if (const auto listed = source_of.find(node->name()); listed == source_of.end()) {
+    const auto named = listed.find(node->name());
+    const Minion* minion = named != listed.end() ? named->second.Of(*node) : nullptr;
+    if (minion == nullptr) {
       ++tallies[*source].lost;
       unlisted.emplace_back(node.get(), *source);
-    } else if (auto write = KeepListed(*node, *listed->second, now)) {
+    } else if (auto write = KeepListed(*node, *minion, *named->second.source, now)) {
       writes.push_back(*std::move(write));
     }
     return true;
@@ -107,7 +131,20 @@ std::vector<Request> MinionSync::Plan(const std::vector<SourceListing>& sources,
   return writes;
 }
 
-Node MinionSync::NewNode(const std::string& name, const std::string& source, WallTime now) const {
+const MinionSync::Room& MinionSync::RoomOf(const Minion& minion) {
+  const MachineSize size = minion.machine != nullptr ? minion.machine->size : MachineSize();
+  const auto [entry, is_new] = rooms_.try_emplace(size);
+  Room& room = entry->second;
+  if (!is_new) return room;
+  const CapacityOptions options = options_.capacity.OverriddenBy(size);
+  room = {options.Capacity(), options.Allocatable()};
+  for (const auto& [name, amount] : options.other)
+    room.other_resources += Concat(room.other_resources.empty() ? "" : ",", name);
+  return room;
+}
+
+Node MinionSync::NewNode(const Minion& minion, const std::string& source, WallTime now) {
+  const std::string& name = minion.name;
   Node node;
   node.mutable_metadata()->set_name(name);
   Slot(node.mutable_metadata()->mutable_labels(), kSourceLabel) = source;
@@ -116,33 +153,36 @@ Node MinionSync::NewNode(const std::string& name, const std::string& source, Wal
   corev1::NodeAddress& address = *node.mutable_status()->add_addresses();
   address.set_type("Hostname");
   address.set_address(name);
-  SetStatus(node, now);
+  if (minion.machine != nullptr) SetIdentity(node, *minion.machine);
+  SetStatus(node, minion, now);
   return node;
 }
 
 // Returns whether that changed anything.
-bool MinionSync::SetStatus(Node& node, WallTime now) const {
+bool MinionSync::SetStatus(Node& node, const Minion& minion, WallTime now) {
+  const auto& [capacity, allocatable, other_resources] = RoomOf(minion);
   corev1::NodeStatus& status = *node.mutable_status();
   Labels* annotations = node.mutable_metadata()->mutable_annotations();
   const std::string previous(LabelOf(*annotations, kResourcesAnnotation));
-  other_resources_.empty() ? EraseKey(annotations, kResourcesAnnotation)
-                           : void(Slot(annotations, kResourcesAnnotation) = other_resources_);
+  other_resources.empty() ? EraseKey(annotations, kResourcesAnnotation)
+                          : void(Slot(annotations, kResourcesAnnotation) = other_resources);
   const Condition ready =
-      source_means_ready_
+      options_.source_means_ready
           ? Condition{"Ready", "True", "Listed", "its source lists it"}
           : Condition{"Ready", "Unknown", kNeverReportedReason, "its kubelet has not reported"};
-  bool is_changed = previous != other_resources_;
-  is_changed |= SetAmounts(status.mutable_capacity(), capacity_, previous);
-  is_changed |= SetAmounts(status.mutable_allocatable(), allocatable_, previous);
+  bool is_changed = previous != other_resources;
+  if (minion.machine != nullptr) is_changed |= SetParticulars(node, *minion.machine);
+  is_changed |= SetAmounts(status.mutable_capacity(), capacity, previous);
+  is_changed |= SetAmounts(status.mutable_allocatable(), allocatable, previous);
   // What a probe has found stands.
   const auto* known = FindCondition(status.conditions(), "Ready");
-  if (source_means_ready_ || known == nullptr || known->reason() == "Listed")
+  if (options_.source_means_ready || known == nullptr || known->reason() == "Listed")
     is_changed |= SetCondition(status.mutable_conditions(), ready, now);
   return is_changed;
 }
 
-std::optional<Request> MinionSync::KeepListed(const Object& object, const std::string& source,
-                                              WallTime now) const {
+std::optional<Request> MinionSync::KeepListed(const Object& object, const Minion& minion,
+                                              const std::string& source, WallTime now) {
   auto node = Parse<Node>(object.Versioned());
   metav1::ObjectMeta& metadata = *node.mutable_metadata();
   if (IsUnlisted(node) || Lookup(metadata.annotations(), kHeldAnnotation) != nullptr ||
@@ -153,8 +193,10 @@ std::optional<Request> MinionSync::KeepListed(const Object& object, const std::s
     Slot(metadata.mutable_labels(), kSourceLabel) = source;
     return UpdateRequest(node);
   }
+  if (!IsRunning(minion)) return std::nullopt;  // Its cloud may say less of it for now.
+  if (minion.machine != nullptr && SetIdentity(node, *minion.machine)) return UpdateRequest(node);
   // Once a kubelet has reported, the status is its own.
-  if (NeedsHeartbeats(object) || !SetStatus(node, now)) return std::nullopt;
+  if (NeedsHeartbeats(object) || !SetStatus(node, minion, now)) return std::nullopt;
   return UpdateRequest(node, "status");
 }
 

@@ -22,6 +22,8 @@ inline constexpr std::string_view kHeldAnnotation = "muster/held";
 
 inline Actor RegistryActor() { return {"minion-registry", true}; }
 
+bool IsUnlisted(const Object& node);
+
 struct SourceListing {
   std::string source;
   Listing listing;
@@ -35,7 +37,7 @@ struct SyncOptions {
 // Compares what the sources list with the Nodes, and says what to write. It does no I/O.
 class MinionSync {
  public:
-  explicit MinionSync(const SyncOptions& options);
+  explicit MinionSync(SyncOptions options) : options_(std::move(options)) {}
 
   // Returns at most one write for each Node, so call it again until it returns none.
   // Of sources that list the same name, the first has it.
@@ -54,18 +56,24 @@ class MinionSync {
     size_t lost = 0;
   };
 
-  corev1::Node NewNode(const std::string& name, const std::string& source, WallTime now) const;
-  bool SetStatus(corev1::Node& node, WallTime now) const;
-  std::optional<Request> KeepListed(const Object& object, const std::string& source,
-                                    WallTime now) const;
+  // What the Node of a minion of some size has.
+  struct Room {
+    Amounts capacity;
+    Amounts allocatable;
+    std::string other_resources;  // Their names, joined.
+  };
+
+  const Room& RoomOf(const Minion& minion);
+  corev1::Node NewNode(const Minion& minion, const std::string& source, WallTime now);
+  bool SetStatus(corev1::Node& node, const Minion& minion, WallTime now);
+  std::optional<Request> KeepListed(const Object& object, const Minion& minion,
+                                    const std::string& source, WallTime now);
   std::optional<Request> KeepUnlisted(const Object& object, const Listing* listing, Tally tally,
                                       const State& state, WallTime now,
                                       StringMap<Absence>& absences) const;
 
-  Amounts capacity_;
-  Amounts allocatable_;
-  std::string other_resources_;  // Their names, joined.
-  bool source_means_ready_;
+  SyncOptions options_;
+  std::map<MachineSize, Room> rooms_;
   StringMap<Absence> absences_;
 };
 
