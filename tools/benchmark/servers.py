@@ -49,11 +49,11 @@ def scratch() -> Iterator[Path]:
 
 
 @contextmanager
-def serving(folder: Path, controllers: str) -> Iterator[Server]:
+def serving(folder: Path, controllers: str, *more: str) -> Iterator[Server]:
     (folder / "admin.kubeconfig").unlink(missing_ok=True)
     flags = [f"--data-dir={folder}", "--listen=127.0.0.1:0", f"--controllers={controllers}"]
     start = time.monotonic()
-    with subprocess.Popen([MUSTER, "serve", *flags], stderr=subprocess.PIPE) as process:
+    with subprocess.Popen([MUSTER, "serve", *flags, *more], stderr=subprocess.PIPE) as process:
         try:
             # The kubeconfig is written last, once requests are answered.
             while not (folder / "admin.kubeconfig").exists():
