@@ -16,8 +16,10 @@ CapacityOptions CapacityOptions::OverriddenBy(const MachineSize& size) const {
     options.memory = Quantity::FromUnits(size.memory_bytes, kBinary);
     options.other.erase("memory");
   }
-  if (size.disk_bytes > 0)
-    options.other["ephemeral-storage"] = Quantity::FromUnits(size.disk_bytes, kBinary);
+  if (size.disk_bytes > 0) {
+    options.other["ephemeral-storage"] =
+        Quantity::FromUnits(size.disk_bytes, size.disk_bytes % 1'000'000 == 0 ? kDecimal : kBinary);
+  }
   if (size.gpus > 0) options.other["nvidia.com/gpu"] = Quantity::FromUnits(size.gpus, kDecimal);
   return options;
 }

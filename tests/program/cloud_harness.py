@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 from urllib.parse import parse_qsl, urlsplit
 
-from harness import MUSTER, ServerTest, eventually, run
+from harness import MUSTER, ServerTest, eventually, kube, run
 
 SECRET = "s3cr3t/+value"
 WELL_KNOWN = (
@@ -84,6 +84,7 @@ class CloudTest(ServerTest):
 
     def setUp(self):
         super().setUp()
+        kube.kubectl()  # It is sought once, in the real home.
         bare = {"PATH": os.environ["PATH"], "HOME": str(self.scratch)}
         self.enterContext(mock.patch.dict(os.environ, bare, clear=True))
 
@@ -98,10 +99,10 @@ class CloudTest(ServerTest):
     def start(self, *flags):
         self.server.start(*self.flags(*flags))
 
-    def assert_refused(self, *words, flags=()):
+    def assert_refused(self, *words, flags=(), status=1):
         folder = self.scratch / "refused"
         command = MUSTER, "serve", "--data-dir", folder, "--listen=127.0.0.1:0"
-        message = run(*command, *self.flags(*flags), status=1).stderr
+        message = run(*command, *self.flags(*flags), status=status).stderr
         self.assertEqual(len(message.splitlines()), 1, message)
         for word in words:
             self.assertIn(word, message)

@@ -103,7 +103,7 @@ class MotoTest(CloudTest):
         checking = f"{self.url}/moto-api/reset-auth", b"0", {"Content-Type": "text/plain"}
         DIRECT.open(urllib.request.Request(*checking)).close()
         os.environ["AWS_ACCESS_KEY_ID"] = key.findtext(".//{*}AccessKeyId")
-        self.assert_refused("AWS_SECRET_ACCESS_KEY", "AuthFailure")
+        self.assert_refused("AWS_SECRET_ACCESS_KEY", "401")
         os.environ["AWS_SECRET_ACCESS_KEY"] = key.findtext(".//{*}SecretAccessKey")
         self.start()
         self.await_nodes("a")
@@ -251,7 +251,7 @@ class FakeEc2Test(CloudTest):
         self.assertEqual(self.ec2.asked[3].headers["X-Amz-Security-Token"], "of-role")
 
     def test_wrong_settings_are_named_and_secrets_are_not(self):
-        self.assert_refused("--minion-regexp", flags=["--minion-regexp=("])
+        self.assert_refused("--minion-regexp", flags=["--minion-regexp=("], status=2)
         self.ec2.next_replies += [error(401, "AuthFailure", f"not {SECRET}")] * 2
         self.assert_refused("AWS_ACCESS_KEY_ID", "not ***")
         self.use_files("[default]\nrole_arn = arn:aws:iam::1:role/r")
