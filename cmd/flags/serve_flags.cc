@@ -17,7 +17,8 @@ namespace {
 template <typename T, typename ParseText>
 CLI::Option* AddParsed(CLI::App& command, const std::string& name, const char* placeholder,
                        T& target, ParseText parse, const std::string& help) {
-  const auto store = [name, &target, parse](const std::vector<std::string>& parts) {
+  const auto store = [name, &target,
+                      parse = std::move(parse)](const std::vector<std::string>& parts) {
     absl::StatusOr<T> value = parse(Join(parts, ","));
     if (!value.ok()) throw CLI::ValidationError(name, std::string(MessageOf(value.status())));
     target = *std::move(value);

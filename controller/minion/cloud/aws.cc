@@ -26,7 +26,7 @@ class Aws final : public WebCloud {
  private:
   absl::StatusOr<std::vector<Minion>> ListMachines() override {
     std::vector<Minion> minions;
-    const absl::Status status =
+    absl::Status status =
         ForEachPage([&](const std::string& token) { return ReadPage(token, minions); });
     has_listed_ |= status.ok();
     if (status.ok()) return minions;

@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<Minion>> WebCloud::List(const Patience& patience) {
 absl::StatusOr<WebReply> WebCloud::Send(const WebRequest& request) {
   for (int attempt = 1;; ++attempt) {
     absl::StatusOr<WebReply> reply = web_.Exchange(request, patience_);
-    const absl::Status status = reply.ok() ? Judge(request, *reply) : reply.status();
+    absl::Status status = reply.ok() ? Judge(request, *reply) : reply.status();
     if (status.ok()) return reply;
     const std::chrono::seconds asked(reply.ok() ? CountOf(reply->headers["retry-after"]) : 0);
     if (!absl::IsUnavailable(status) || !WaitToRetry(attempt, asked)) return status;
