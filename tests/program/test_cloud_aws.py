@@ -77,6 +77,7 @@ class MotoTest(CloudTest):
         )
         self.aws("ec2", "TerminateInstances", **{"InstanceId.1": first})
         self.await_nodes("minion-2")
+        eventually(lambda: self.placements() == ["minion-2"], 120)
 
         self.stop_moto()
         self.await_error("cannot reach")
