@@ -56,6 +56,11 @@ bool SetParticulars(corev1::Node& node, const Machine& machine) {
 
   std::vector<Machine::Address> addresses = machine.addresses;
   addresses.push_back({"Hostname", node.metadata().name()});
+  // A simulated node is given one, which must not be taken away at each refresh.
+  const std::string internal = "InternalIP";
+  if (const auto* given = FindBy(status.addresses(), &corev1::NodeAddress::type, internal);
+      given != nullptr && std::ranges::count(addresses, internal, &Machine::Address::type) == 0)
+    addresses.push_back({internal, given->address()});
   const auto is_same = [](const corev1::NodeAddress& stored, const Machine::Address& address) {
     return stored.type() == address.type && stored.address() == address.text;
   };
