@@ -105,6 +105,8 @@ endif()
 
 include(GNUInstallDirs)
 install(TARGETS muster)
+file(CREATE_LINK muster ${PROJECT_BINARY_DIR}/kubectl-muster SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-muster TYPE BIN)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 # The unit names the program's path, which is known only when it is installed.

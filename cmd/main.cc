@@ -19,7 +19,7 @@ void Declare(Command& program) {
       "'node-{1..3}'\n\n`muster COMMAND --help` has each command's flags and examples.");
   for (const auto add : {AddServe, AddRun, AddRecord, AddKubeconfig, AddApply, AddGet, AddMinions,
                          AddStatus, AddLog, AddHistory, AddDiff, AddExport, AddImport, AddWhy,
-                         AddReplay, AddBackup, AddRestore, AddVerify}) {
+                         AddReplay, AddPlan, AddBackup, AddRestore, AddVerify}) {
     add(program);
   }
 }

@@ -74,7 +74,8 @@ absl::StatusOr<Session> Session::Open(const SessionOptions& options) {
   if (names_cluster && !options.data_dir.empty())
     return BadInput("give {} or --data-dir, not both",
                     options.kubeconfig.empty() ? "--context" : "--kubeconfig");
-  if (names_cluster || (options.data_dir.empty() && !Environment("KUBECONFIG").empty()))
+  if (names_cluster || (options.data_dir.empty() &&
+                        (options.is_kubectl_plugin || !Environment("KUBECONFIG").empty())))
     return Connect(options, KubeconfigPaths(options.kubeconfig));
   ASSIGN_OR_RETURN(const std::filesystem::path path, DataFolderPath(options.data_dir));
   ASSIGN_OR_RETURN(Session session, OpenFolder(options, path));

@@ -13,7 +13,8 @@ struct SessionOptions {
   std::string kubeconfig;
   std::string context;
   std::string data_dir;
-  std::string output;  // "json", "yaml", "wide" or empty.
+  bool is_kubectl_plugin = false;  // The default cluster is then kubectl's.
+  std::string output;              // "json", "yaml", "wide" or empty.
 };
 
 // A command's way to its cluster: over HTTPS, or within the process if the folder has no server.

@@ -23,5 +23,6 @@ void AddReplay(Command& program);
 void AddBackup(Command& program);
 void AddRestore(Command& program);
 void AddVerify(Command& program);
+void AddPlan(Command& program);
 
 }  // namespace muster

@@ -33,6 +33,8 @@ Flag& Flag::Excludes(const Flag& other) {
 absl::StatusOr<int> Command::Execute(const std::function<void(Command&)>& declare, int argc,
                                      char** argv) {
   Line line;
+  line.session.is_kubectl_plugin = argc > 0 && std::string_view(*argv).ends_with("kubectl-muster");
+  if (line.session.is_kubectl_plugin) line.program.name("kubectl muster");
   line.program.require_subcommand(0, 1);
   line.program.get_formatter()->column_width(36);
   Command program(line, line.program);

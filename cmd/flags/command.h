@@ -79,6 +79,9 @@ class Command {
   // --kubeconfig and --context, likewise.
   const SessionOptions& Kubeconfig(const char* help, const char* group = "Options");
 
+  // The flags that name a cluster, shown under `group` in the help, or hidden if it is empty.
+  void AddTarget(const char* group);
+
   bool WasGiven(const char* name) const;
 
   // A command does one of these three. Asks adds --kubeconfig, --data-dir and -o, and Serves the
@@ -93,7 +96,6 @@ class Command {
   Command(Line& line, CLI::App& app) : line_(line), app_(app) {}
 
   void Hold(std::shared_ptr<void> kept);
-  void AddTarget(const char* group);
 
   Line& line_;
   CLI::App& app_;

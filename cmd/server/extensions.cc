@@ -1,5 +1,6 @@
 #include "cmd/server/extensions.h"
 
+#include "apiserver/history/moments.h"
 #include "cmd/server/replay_reply.h"
 #include "cmd/server/why_reply.h"
 #include "controller/nodes/nodes.h"
@@ -101,6 +102,25 @@ absl::StatusOr<Json> DescribeVerification(const Store& store) {
                        {"objects", state.size()}});
 }
 
+// A recording has none, since that of the recorded cluster is not known.
+absl::StatusOr<Json> DescribePolicy(const Store& store, const Url& url) {
+  const State present = store.Snapshot();
+  PastMoment moment{present.revision(), store.Now().wall};
+  if (url.Has("at")) {
+    ASSIGN_OR_RETURN(moment, FindMoment(store, present, url.Get("at")));
+  }
+  const std::string key = SchedulerSettings::Key();
+  ASSIGN_OR_RETURN(
+      const std::vector<ObjectPtr> found,
+      store.log().ObjectsAt(moment.revision,
+                            std::bind_front(std::equal_to(), Key::Parse(key).resource), present));
+  Json policy = Json::Object({{"revision", moment.revision}, {"time", FormatMicros(moment.time)}});
+  if (RecordedFrom(present).empty())
+    policy.Slot("schedulerConfig") =
+        SchedulerSettings::Of(found.empty() ? nullptr : found.front().get()).policy;
+  return policy;
+}
+
 Extension ChangeMinion(MinionKeeper& keeper,
                        absl::Status (MinionKeeper::*change)(std::string_view)) {
   return [&keeper, change](const HttpRequest& /*request*/, const Url& url) -> absl::StatusOr<Json> {
@@ -125,6 +145,8 @@ Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
   return {
       {"GET status", [&](const HttpRequest&, const Url&) { return DescribeStatus(store); }},
       {"GET why", [&](const HttpRequest&, const Url& url) { return DescribeWhy(store, url); }},
+      {"GET policy",
+       [&](const HttpRequest&, const Url& url) { return DescribePolicy(store, url); }},
       {"GET replay-check", [&](const HttpRequest&, const Url&) { return DescribeCheck(store); }},
       {"POST replay",
        [&](const HttpRequest& request, const Url&) { return DescribeWhatIf(store, request.body); }},

@@ -2,13 +2,12 @@
 
 #include <cmath>
 
+#include "controller/plan/node_template.h"
 #include "controller/replay/check.h"
 #include "controller/replay/what_if/what_if.h"
 #include "controller/scheduler/policy/policy_file.h"
-#include "store/codec/from_json.h"
 #include "store/codec/json_text.h"
 #include "store/log/past.h"
-#include "store/schema/proto/core_v1.pb.h"
 
 namespace muster {
 namespace {
@@ -48,17 +47,6 @@ Json Describe(const Figures& figures) {
   return described;
 }
 
-absl::StatusOr<ObjectPtr> ReadTemplate(const Json& manifest) {
-  ASSIGN_OR_RETURN(Decoded decoded, FromTree(TypeOf<corev1::Node>(), manifest));
-  if (decoded.kind != "Node") return BadInput("it must be one Node");
-  if (!decoded.complaints.empty()) return BadInput("{}", decoded.complaints.front());
-  const Json& status = manifest["status"];
-  if (status["allocatable"]["pods"].is_null() &&
-      (status["capacity"]["pods"].is_null() || !status["allocatable"].members().empty()))
-    return BadInput("it would take no pod, since its status.allocatable or capacity lacks `pods`");
-  return std::make_shared<Object>("", std::move(decoded.bytes));
-}
-
 absl::StatusOr<WhatIf> ReadWhatIf(const Json& flags) {
   WhatIf what_if{.added_nodes = flags["addNodes"].integer(),
                  .like_node = flags["likeNode"].text(),
@@ -71,9 +59,7 @@ absl::StatusOr<WhatIf> ReadWhatIf(const Json& flags) {
     what_if.arrival_scale =
         scale->is_real() ? scale->real() : static_cast<double>(scale->integer());
   if (const Json* manifest = flags.Find("nodeTemplate")) {
-    absl::StatusOr<ObjectPtr> node = ReadTemplate(*manifest);
-    RETURN_IF_ERROR(Within("the node template", node.status()));
-    what_if.node_template = *std::move(node);
+    ASSIGN_OR_RETURN(what_if.node_template, ReadNodeTemplate(*manifest));
   }
   for (const Json& name : flags["removeNodes"].items())
     what_if.removed_nodes.push_back(name.text());

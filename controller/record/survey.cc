@@ -116,28 +116,30 @@ absl::StatusOr<Listing> ListKind(Client& client, const RemoteKind& kind, const W
   return falls_back ? ListIn(client, resource, wanted.fallback_namespace, visit, stop) : listing;
 }
 
-absl::StatusOr<Survey> TakeSurvey(Client& client, const Wanted& wanted) {
-  ASSIGN_OR_RETURN(const Offer offer, Discover(client, wanted));
+absl::StatusOr<Survey> TakeSurvey(Client& client,
+                                  const std::function<bool(std::string_view)>& wanted,
+                                  const std::function<void()>& on_object) {
+  ASSIGN_OR_RETURN(const Offer offer, Discover(client, {}));
   Survey survey;
-  State& state = survey.state;
   for (const auto& [group, status] : offer.silent_groups)
-    survey.omissions.push_back(Concat("skipping the group ", group, ": ", MessageOf(status)));
+    survey.omissions[group] = MessageOf(status);
   for (const RemoteKind& kind : offer.kinds) {
-    if (!kind.is_wanted) continue;
-    const absl::StatusOr<Listing> listing = ListKind(client, kind, wanted, [&](Json item) {
-      const auto object = ReadItem(kind, std::move(item));
-      if (!object.ok()) return void(survey.omissions.emplace_back(MessageOf(object.status())));
-      (*object)->revision = state.revision() + 1;
-      state.Apply({.object = *object});
-    });
-    if (absl::IsPermissionDenied(listing.status()) || absl::IsNotFound(listing.status())) {
-      survey.omissions.push_back(
-          Concat("skipping ", kind.storage_name, ": ", MessageOf(listing.status())));
-    } else if (!listing.ok()) {
-      return Within("cannot list " + kind.storage_name, listing.status());
-    } else if (!IsOneOf(listing->namespace_name, {"", wanted.namespace_name})) {
-      survey.omissions.push_back(Concat("skipping ", kind.storage_name, " outside the namespace ",
-                                        listing->namespace_name));
+    if (!wanted(kind.storage_name)) continue;
+    const absl::Status status =
+        ListKind(client, kind, {}, [&](Json item) {
+          const auto revision = ParseInteger<Revision>(item["metadata"]["resourceVersion"].text());
+          item.Slot("metadata").Take("managedFields");  // Half of the work, and of no use here.
+          const auto object = ReadItem(kind, std::move(item));
+          if (!object.ok())
+            return void(survey.omissions[kind.storage_name] = MessageOf(object.status()));
+          (*object)->revision = revision.value_or(0);
+          survey.state.Set((*object)->key, *object);
+          on_object();
+        }).status();
+    if (absl::IsPermissionDenied(status) || absl::IsNotFound(status)) {
+      survey.omissions[kind.storage_name] = MessageOf(status);
+    } else {
+      RETURN_IF_ERROR(Within("cannot list " + kind.storage_name, status));
     }
   }
   return survey;

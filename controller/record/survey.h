@@ -48,10 +48,13 @@ absl::StatusOr<Listing> ListKind(Client& client, const RemoteKind& kind, const W
 
 struct Survey {
   State state;
-  std::vector<std::string> omissions;  // A line for each kind or object that could not be read.
+  std::map<std::string, std::string> omissions;  // Why a kind, or a group, is not all there.
 };
 
-// Lists all that is wanted, once. Each kind is consistent in itself.
-absl::StatusOr<Survey> TakeSurvey(Client& client, const Wanted& wanted);
+// Lists the kinds whose storage names are `wanted`, once. Each kind is consistent in itself. An
+// object's revision is its `resourceVersion`. `on_object` is called for each.
+absl::StatusOr<Survey> TakeSurvey(Client& client,
+                                  const std::function<bool(std::string_view)>& wanted,
+                                  const std::function<void()>& on_object);
 
 }  // namespace muster::record

@@ -15,4 +15,10 @@ SchedulerSettings SchedulerSettings::Of(const Object* settings) {
   return {parsed.scheduler_rules(), parsed.scheduler_config()};
 }
 
+ObjectPtr SchedulerSettings::ObjectFor(const std::string& policy) {
+  internal::Settings settings;
+  settings.set_scheduler_config(policy);
+  return std::make_shared<Object>(Key(), settings.SerializeAsString());
+}
+
 }  // namespace muster

@@ -1,8 +1,15 @@
 #include "controller/scheduler/queue.h"
 
 #include "controller/scheduler/model/pod_fields.h"
+#include "store/base/text.h"
 
 namespace muster {
+
+std::string PodQueue::LineFor(const ClassifiedPod& pod, const Decision& decision) {
+  if (decision.is_for_gang)
+    return Concat(pod.pod_class->gang, " ", pod.pod_class->scheduler_name());
+  return NominatedNodeOf(*pod.object).empty() ? std::to_string(pod.pod_class->id) : pod.object->key;
+}
 
 void PodQueue::Put(const ClassifiedPod& pod) {
   const auto [at, is_new] = entries_.try_emplace(pod.object->key);

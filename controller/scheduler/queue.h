@@ -44,9 +44,13 @@ class PodQueue {
     absl::btree_map<Order, Entry*> pods;  // Never empty.
   };
 
+  // Pods share a line if the decision for one is that for all.
+  static std::string LineFor(const ClassifiedPod& pod, const Decision& decision);
+
   // Adds the pod, or takes its new version. It is ready again if its class or nomination is new.
   void Put(const ClassifiedPod& pod);
   void Erase(std::string_view key);
+  bool Has(std::string_view key) const { return entries_.contains(key); }
 
   // The ready pod of the highest priority, and then the oldest; or nullptr.
   const ClassifiedPod* Next() const {

@@ -10,16 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Pods share a line if the decision for one is that for all.
-std::string LineFor(const ClassifiedPod& pod, const Decision& decision) {
-  if (decision.is_for_gang)
-    return Concat(pod.pod_class->gang, " ", pod.pod_class->scheduler_name());
-  return NominatedNodeOf(*pod.object).empty() ? std::to_string(pod.pod_class->id) : pod.object->key;
-}
-
 bool ChangesNothing(const Decision& decision, const ClassifiedPod& pod, std::string_view line,
                     WallTime now) {
-  return decision.kind != Decision::Kind::kBind && LineFor(pod, decision) == line &&
+  return decision.kind != Decision::Kind::kBind && PodQueue::LineFor(pod, decision) == line &&
          WritesFor(decision, pod, now).empty();
 }
 
@@ -83,7 +76,7 @@ int64_t Scheduler::Reconsider(const PodQueue::Line& line, WallTime now) {
 
 void Scheduler::PlaceNext(Cluster& cluster) {
   const ClassifiedPod pod = *queue_.Next();
-  if (!IsOurs(pod)) return queue_.Park(pod.object->key, LineFor(pod, {}), {});
+  if (!IsOurs(pod)) return queue_.Park(pod.object->key, PodQueue::LineFor(pod, {}), {});
   const Decision decision = decider_.Decide(pod);
   if (std::vector<Request> writes = WritesFor(decision, pod, cluster.now().wall); !writes.empty()) {
     // The pod stays first in the queue, until it is seen to be bound or needs no more writes.
@@ -93,7 +86,7 @@ void Scheduler::PlaceNext(Cluster& cluster) {
     if (!is_silent_) RecordFailure(pod, MessageOf(status), recorder_, cluster);
     return queue_.Park(pod.object->key, pod.object->key, Interests::All());
   }
-  const std::string line = LineFor(pod, decision);
+  const std::string line = PodQueue::LineFor(pod, decision);
   for (const ClassifiedPod& each : decision.pods(pod)) {
     queue_.Park(each.object->key, line, decision.interests);
     if (!is_silent_) queue_.RequestReport(each.object->key);

@@ -9,7 +9,6 @@
 #include "store/codec/protobuf.h"
 #include "store/engine/core.h"
 #include "store/schema/proto/core_v1.pb.h"
-#include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
 
 namespace muster {
@@ -44,11 +43,7 @@ class Simulation {
         core_(State(), {}, Random(0), OnlyTheScheduler(), {workload.start, {}}),
         runs_(workload.pods.size()) {
     result_.length = Scaled(workload.length);
-    if (scenario.policy) {
-      internal::Settings settings;
-      settings.set_scheduler_config(*scenario.policy);
-      Feed({.object = std::make_shared<Object>(settings_key_, settings.SerializeAsString())});
-    }
+    if (scenario.policy) Feed({.object = SchedulerSettings::ObjectFor(*scenario.policy)});
     for (const ObjectPtr& node : scenario.added_nodes) Feed({.object = node});
     for (size_t i = 0; i < workload.changes.size(); ++i)
       agenda_.push({Scaled(workload.changes[i].at), Due::kChange, i});
@@ -159,9 +154,7 @@ class Simulation {
     const std::string own(
         BytesAt(pod.bytes, {Pod::kSpecFieldNumber, PodSpec::kSchedulerNameFieldNumber}));
     if (policy_.Find(own) != nullptr) return;
-    const Profile* usual = policy_.Find(kDefaultScheduler);
-    const std::string& profile =
-        (usual != nullptr ? *usual : policy_.profiles.front()).scheduler_name;
+    const std::string& profile = policy_.Usual().scheduler_name;
     ++result_.adopted_pods[{own, profile}];
     pod.bytes = WithSpecField(pod.bytes, PodSpec::kSchedulerNameFieldNumber, profile);
   }

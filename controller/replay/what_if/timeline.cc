@@ -1,5 +1,6 @@
 #include "controller/replay/what_if/timeline.h"
 
+#include "controller/scheduler/model/pod_class.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/resource_list.h"
 #include "store/schema/proto/core_v1.pb.h"

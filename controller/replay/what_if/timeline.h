@@ -16,9 +16,6 @@ struct Amounts {
   double gpus = 0;
 };
 
-// Any vendor's, such as "nvidia.com/gpu".
-inline bool IsGpu(std::string_view resource) { return resource.ends_with("/gpu"); }
-
 // The position of a pod in its Workload.
 using PodNumber = uint32_t;
 

@@ -2,7 +2,8 @@
 
 #include <absl/container/btree_map.h>
 
-#include "controller/replay/node_template.h"
+#include "controller/plan/counted.h"
+#include "controller/plan/node_template.h"
 #include "controller/replay/what_if/simulation.h"
 #include "store/codec/repeated_field.h"
 #include "store/schema/proto/core_v1.pb.h"
@@ -41,10 +42,6 @@ ObjectPtr CommonestOf(const Nodes& nodes) {
 
 absl::Status NoSuchNode(std::string_view name) {
   return BadInput("the log has no node {}", Quoted(name));
-}
-
-std::string Counted(int64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
 absl::Status AddNodes(const WhatIf& what_if, const Nodes& nodes, Scenario& scenario,

@@ -8,8 +8,8 @@ using enum Decision::Kind;
 
 Decision Decider::Decide(const ClassifiedPod& pod, Words words) {
   const PodClass& pod_class = *pod.pod_class;
-  const Profile* profile = fleet_.policy().Find(pod_class.scheduler_name());
-  if (pod_class.gang.empty() || profile == nullptr || !profile->Runs(Plugin::kCoscheduling))
+  if (pod_class.gang.empty() ||
+      !fleet_.policy().For(pod_class.scheduler_name()).Runs(Plugin::kCoscheduling))
     return DecideAlone(pod, words);
   const absl::StatusOr<int64_t> minimum = fleet_.gangs().MinimumOf(pod_class.gang);
   if (!minimum.ok())

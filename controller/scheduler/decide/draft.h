@@ -7,7 +7,7 @@
 
 namespace muster {
 
-// Carries placements out on a fleet, to see what follows, and takes them back when it goes.
+// Changes a fleet to see what follows, and takes the changes back when it goes.
 class Draft {
  public:
   explicit Draft(Fleet& fleet) : fleet_(fleet) {}
@@ -17,20 +17,31 @@ class Draft {
     for (; !undo_.empty(); undo_.pop_back()) fleet_.Observe(undo_.back());
   }
 
+  // The fleet must not have the object for the first, and must have it for the second.
+  void Put(const ObjectPtr& object) { Change(object, EventType::kAdded, EventType::kDeleted); }
+  void Remove(const ObjectPtr& object) { Change(object, EventType::kDeleted, EventType::kAdded); }
+
+  void Replace(const ObjectPtr& old, const ObjectPtr& object) {
+    fleet_.Observe({.type = EventType::kModified, .object = object});
+    undo_.push_back({.type = EventType::kModified, .object = old});
+  }
+
+  // The pod must be one that the fleet has as waiting.
   void Add(const Placement& placement) {
     for (const ClassifiedPod& victim : placement.victims) Remove(victim.object);
     Remove(placement.pod.object);
-    const ObjectPtr bound = BoundTo(*placement.pod.object, placement.node->name());
-    fleet_.Observe({.type = EventType::kAdded, .object = bound});
-    undo_.push_back({.type = EventType::kDeleted, .object = bound});
+    Put(BoundTo(*placement.pod.object, placement.node->name()));
   }
 
-  void Remove(const ObjectPtr& pod) {
-    fleet_.Observe({.type = EventType::kDeleted, .object = pod});
-    undo_.push_back({.type = EventType::kAdded, .object = pod});
-  }
+  // Leaves the fleet as it now is.
+  void Keep() { undo_.clear(); }
 
  private:
+  void Change(const ObjectPtr& object, EventType change, EventType inverse) {
+    fleet_.Observe({.type = change, .object = object});
+    undo_.push_back({.type = inverse, .object = object});
+  }
+
   Fleet& fleet_;
   std::vector<Event> undo_;
 };

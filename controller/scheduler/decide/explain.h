@@ -27,7 +27,7 @@ struct Explanation {
   std::vector<std::string> victims;  // "namespace/name"
 };
 
-// `pod` has no node. One of an unknown scheduler is ranked under the first profile.
+// `pod` has no node. One of an unknown scheduler is ranked under the usual profile.
 Explanation Explain(Fleet& fleet, const ObjectPtr& pod);
 
 }  // namespace muster

@@ -12,9 +12,7 @@ constexpr double kLastingDistance = 10;
 std::string SpellAmount(std::string_view resource, int64_t amount) {
   if (resource == "cpu") return Quantity::FromMillis(amount).ToString();
   constexpr int64_t kMiB = 1 << 20;
-  const bool is_bytes =
-      IsOneOf(resource, {"memory", "ephemeral-storage"}) || resource.starts_with("hugepages-");
-  if (!is_bytes || amount < kMiB) return std::to_string(amount);
+  if (!IsMeasuredInBytes(resource) || amount < kMiB) return std::to_string(amount);
   const int64_t mebibytes = (amount - 1) / kMiB + 1;
   return mebibytes % 1024 == 0 ? fmt::format("{}Gi", mebibytes / 1024)
                                : fmt::format("{}Mi", mebibytes);
@@ -67,6 +65,7 @@ std::string DescribeRule(const DomainRule& rule, const NodeState& node) {
   const std::optional<std::string_view> value = node.Label(key);
   if (!value) return Concat("lacks the label ", key);
   std::vector<std::string> selectors;
+  selectors.reserve(rule.census->selectors.size());
   for (const PodSelector& each : rule.census->selectors)
     selectors.push_back(each.parts().labels ? each.parts().labels->ToString() : "");
   const std::string pods = Concat("{", Join(selectors, ","), "} in ", key, "=", *value);

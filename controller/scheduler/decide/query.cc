@@ -10,12 +10,6 @@ namespace {
 
 constexpr size_t kMaxNeedsWithColumns = 12;
 
-const Profile& ProfileFor(const Policy& policy, const PodClass& pod) {
-  static const Profile kDefault;
-  const Profile* own = policy.Find(pod.scheduler_name());
-  return own != nullptr ? *own : policy.profiles.empty() ? kDefault : policy.profiles.front();
-}
-
 Reasons EnforcedBy(const Profile& profile) {
   Reasons enforced = Reason::kPodRefused;
   if (profile.Runs(Plugin::kNodeUnschedulable)) enforced.Add(Reason::kCordoned);
@@ -25,12 +19,6 @@ Reasons EnforcedBy(const Profile& profile) {
       enforced.Add(each);
   }
   return enforced;
-}
-
-bool ChecksRoomFor(const Profile& profile, std::string_view resource) {
-  const bool is_ignored = Contains(profile.ignored_resources, resource) ||
-                          Contains(profile.ignored_resource_groups, Cut(resource, '/').first);
-  return profile.Runs(Plugin::kNodeResourcesFit) && !(is_ignored && IsExtendedResource(resource));
 }
 
 std::string RefusalOf(const Query& query) {
@@ -44,11 +32,17 @@ std::string RefusalOf(const Query& query) {
 
 }  // namespace
 
+bool ChecksRoomFor(const Profile& profile, std::string_view resource) {
+  const bool is_ignored = Contains(profile.ignored_resources, resource) ||
+                          Contains(profile.ignored_resource_groups, Cut(resource, '/').first);
+  return profile.Runs(Plugin::kNodeResourcesFit) && !(is_ignored && IsExtendedResource(resource));
+}
+
 Query::Query(Fleet& fleet, const ClassifiedPod& pod)
     : fleet(fleet),
       pod(*pod.object),
       pod_class(*pod.pod_class),
-      profile(ProfileFor(fleet.policy(), pod_class)),
+      profile(fleet.policy().For(pod_class.scheduler_name())),
       nominated_node(fleet.NominatedNodeOf(*pod.object)),
       enforced(EnforcedBy(profile)) {
   fleet.Settle();
@@ -75,7 +69,7 @@ Reasons Query::ConstraintsOn(const NodeState& node) const {
 }
 
 bool MightTake(const Fleet& fleet, const PodClass& pod, const NodeState& node) {
-  const Profile& profile = ProfileFor(fleet.policy(), pod);
+  const Profile& profile = fleet.policy().For(pod.scheduler_name());
   const bool may_evict = pod.may_preempt && fleet.HasPodBelow(pod.priority);
   for (const auto& [resource, amount] : pod.demand->requests) {
     if (amount > (may_evict ? node.Allocatable(resource) : node.Room(resource)) &&

@@ -52,7 +52,7 @@ struct Pull {
 // One pod against the fleet, with the work done that is the same for every node. It lasts until
 // the fleet changes or the next query is made.
 struct Query {
-  // A pod of an unknown scheduler is taken under the first profile.
+  // A pod of an unknown scheduler is taken under the usual profile.
   Query(Fleet& fleet, const ClassifiedPod& pod);
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
@@ -84,6 +84,8 @@ struct Query {
  private:
   mutable const Eligibility* eligibility_ = nullptr;
 };
+
+bool ChecksRoomFor(const Profile& profile, std::string_view resource);
 
 // Far cheaper than a query. If it is false, `node` cannot take the pod even after evictions.
 bool MightTake(const Fleet& fleet, const PodClass& pod, const NodeState& node);

@@ -8,7 +8,7 @@ namespace {
 std::span<const SpreadShape> DefaultShapes(const Profile& profile) {
   static const std::vector<SpreadShape> kSystems = {
       {.topology_key = std::string(kHostnameLabel), .max_skew = 3},
-      {.topology_key = "topology.kubernetes.io/zone", .max_skew = 5}};
+      {.topology_key = std::string(kZoneLabel), .max_skew = 5}};
   return profile.default_spread ? *profile.default_spread : kSystems;
 }
 

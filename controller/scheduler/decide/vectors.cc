@@ -3,6 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+// Without this promise the compiler would not gather.
+#ifdef __clang__
+#define MUSTER_NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define MUSTER_NO_OVERLAP _Pragma("GCC ivdep")
+#endif
+
 namespace muster {
 namespace {
 
@@ -68,7 +75,7 @@ void KeepLabelled(Totals totals, Integers domains) {
 
 MUSTER_FOR_EACH_VECTOR_WIDTH
 void KeepWithin(Totals totals, Integers domains, Integers counts, int32_t least, int32_t most) {
-#pragma GCC ivdep
+  MUSTER_NO_OVERLAP
   for (size_t i = 0; i < totals.size(); ++i) {
     const int32_t count = counts[domains[i]];
     totals[i] |= count >= least && count <= most ? 0 : kRejected;
@@ -84,7 +91,7 @@ size_t CountAdmitted(Integers totals) {
 
 MUSTER_FOR_EACH_VECTOR_WIDTH
 void AddByDomain(std::span<double> raw, Integers domains, std::span<const double> values) {
-#pragma GCC ivdep
+  MUSTER_NO_OVERLAP
   for (size_t i = 0; i < raw.size(); ++i) raw[i] += values[domains[i]];
 }
 

@@ -115,7 +115,8 @@ void Fleet::Nominate(const std::string& key, const ClassifiedPod& pod, Relief& r
 void Fleet::Count(const PodClass& pod, const NodeState& node, int sign) {
   neighbours_.Count(pod, node, sign);
   if (!pod.volumes.empty()) storage_.CountUse(pod.volumes, sign);
-  if ((priorities_[pod.priority] += sign) == 0) priorities_.erase(pod.priority);
+  const int64_t pods = priorities_[pod.priority] += sign;
+  if (pods == 0) priorities_.erase(pod.priority);
 }
 
 void Fleet::Settle() {

@@ -9,7 +9,8 @@ namespace {
 
 void Adjust(Tally& tally, const NodeState& node, int64_t change) {
   const auto at = tally.try_emplace(&node).first;
-  if ((at->second += change) == 0) tally.erase(at);
+  at->second += change;
+  if (at->second == 0) tally.erase(at);
 }
 
 std::string_view LabelsOf(const Object* object) {

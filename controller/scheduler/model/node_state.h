@@ -52,6 +52,12 @@ class NodeState {
   // What NodeResourcesFit's score takes to be requested.
   int64_t Assumed(std::string_view resource) const;
 
+  // Visits the name of each that the node offers or has been asked for.
+  template <typename Visit>
+  void ForEachResource(Visit visit) const {
+    for (const Account& account : accounts_) visit(account.resource);
+  }
+
   // In no particular order.
   const std::vector<ClassifiedPod>& residents() const { return residents_; }
   const std::vector<ClassifiedPod>& nominees() const { return nominees_; }

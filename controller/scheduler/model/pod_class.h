@@ -13,6 +13,14 @@
 
 namespace muster {
 
+// Any vendor's, such as "nvidia.com/gpu".
+inline bool IsGpu(std::string_view resource) { return resource.ends_with("/gpu"); }
+
+inline bool IsMeasuredInBytes(std::string_view resource) {
+  return resource == "memory" || resource == "ephemeral-storage" ||
+         resource.starts_with("hugepages-");
+}
+
 struct CpuAndMemory {
   int64_t cpu_millis = 0;
   int64_t memory_bytes = 0;

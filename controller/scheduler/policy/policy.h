@@ -46,6 +46,7 @@ inline constexpr int32_t kMaxPluginWeight = 1'000'000;
 inline constexpr size_t kMaxScoredResources = 16;
 inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
 inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
+inline constexpr std::string_view kZoneLabel = "topology.kubernetes.io/zone";
 
 // A topology spread constraint, but for the pods that it counts.
 struct SpreadShape {
@@ -95,6 +96,18 @@ struct Policy {
   const Profile* Find(std::string_view scheduler_name) const {
     const auto at = std::ranges::find(profiles, scheduler_name, &Profile::scheduler_name);
     return at != profiles.end() ? &*at : nullptr;
+  }
+
+  // That which stands in for another scheduler: the default one's, or else the first.
+  const Profile& Usual() const {
+    static const Profile kDefault;
+    const Profile* usual = Find(kDefaultScheduler);
+    return usual != nullptr ? *usual : profiles.empty() ? kDefault : profiles.front();
+  }
+
+  const Profile& For(std::string_view scheduler_name) const {
+    const Profile* own = Find(scheduler_name);
+    return own != nullptr ? *own : Usual();
   }
 
   std::vector<Profile> profiles = {Profile()};

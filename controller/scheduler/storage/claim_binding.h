@@ -23,7 +23,7 @@ class ClaimBinding {
 
  private:
   struct Waiting {
-    const ClaimFacts* claim;
+    const ClaimFacts* claim = nullptr;
     VolumeSearch search;
     Provisioning provisioning;
   };
