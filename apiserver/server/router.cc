@@ -102,7 +102,7 @@ absl::Status Router::ServePath(const State& state, HttpRequest request, Url url,
   }
   RETURN_IF_ERROR(AuthorizePath(state, request, path));
   if (path == "/muster/v1/backup" && request.method == "GET") {
-    Offload([this] { return OpenBackup(services_.store); }, std::move(respond));
+    Offload([this] { return OpenBackup(services_.store, loop_); }, std::move(respond));
     return absl::OkStatus();
   }
   if (path.starts_with("/muster/v1/")) {

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <chrono>
 #include <future>
+#include <utility>
 
 namespace muster {
 
@@ -18,5 +20,32 @@ auto RunWhenIdle(const Work& work) {
   };
   return std::async(std::launch::async, run).get();
 }
+
+inline bool RunsWhenIdle() { return sched_getscheduler(0) == SCHED_IDLE; }
+
+// Tells long work when to pause for writes. A low priority is not enough where two threads share a
+// core, or where the work is done by the thread that takes the writes.
+class Pacer {
+ public:
+  // `writes` counts up. Returns how long to pause, having worked since the last call.
+  std::chrono::microseconds PauseAt(int64_t writes) {
+    using namespace std::chrono_literals;
+    constexpr auto kStint = 2ms;
+    constexpr auto kPause = 20ms;
+    constexpr auto kBusyGap = 500us;  // Between two writes.
+    const auto now = std::chrono::steady_clock::now();
+    if (now < stint_start_ + kStint) return {};
+    const auto elapsed = now - std::exchange(counted_at_, now);
+    const int64_t before = std::exchange(writes_, writes);
+    const auto pause = before > 0 && (writes - before) * kBusyGap > elapsed ? kPause : 0ms;
+    stint_start_ = now + pause;
+    return pause;
+  }
+
+ private:
+  std::chrono::steady_clock::time_point stint_start_;
+  std::chrono::steady_clock::time_point counted_at_;
+  int64_t writes_ = 0;
+};
 
 }  // namespace muster

@@ -3,6 +3,9 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/table.h>
 
+#include <thread>
+
+#include "store/base/idle.h"
 #include "store/schema/proto/log.pb.h"
 #include "store/state/index.h"
 
@@ -12,6 +15,16 @@ namespace {
 constexpr size_t kMiB = size_t{1} << 20;
 
 constexpr Revision kMarksKey = 0;  // In the base.
+
+// For each record of a scan. One that runs when idle is an analysis, and gives way to writes.
+void GiveWay(const rocksdb::DB& rocks) {
+  constexpr uint64_t kRecordsPerLook = 128;
+  thread_local uint64_t records = 0;
+  thread_local Pacer pacer;
+  if (++records % kRecordsPerLook == 0 && RunsWhenIdle())
+    std::this_thread::sleep_for(
+        pacer.PauseAt(static_cast<int64_t>(rocks.GetLatestSequenceNumber())));
+}
 
 // A range deletion would do, but it makes its file span the log, and so has all of it rewritten.
 class FloorFilter final : public rocksdb::CompactionFilter {
@@ -164,6 +177,7 @@ absl::Status Database::ScanFamily(Family family, Revision after, Revision last,
   for (position->Seek(RevisionKey(after + 1).view()); position->Valid(); position->Next()) {
     const Revision revision = RevisionKey::At(*position);
     if (revision > last) break;
+    GiveWay(*rocks_);
     ASSIGN_OR_RETURN(const bool goes_on, visit(revision, position->value().ToStringView()));
     if (!goes_on) break;
   }
@@ -187,6 +201,7 @@ absl::Status Database::ScanRecords(Revision after, Revision last, Caching cachin
   while (true) {
     Cursor& next = events.revision < renewals.revision ? events : renewals;
     if (next.revision == kNewestRevision || next.revision > last) return absl::OkStatus();
+    GiveWay(*rocks_);
     ASSIGN_OR_RETURN(const bool goes_on,
                      visit(next.revision, next.position->value().ToStringView()));
     if (!goes_on) return absl::OkStatus();
