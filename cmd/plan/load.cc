@@ -44,6 +44,7 @@ absl::StatusOr<record::Survey> Read(Client& client, Progress& progress) {
 absl::StatusOr<LoadedSite> LoadSite(Session& session, const SiteOptions& options,
                                     Progress& progress) {
   ASSIGN_OR_RETURN(std::vector<Manifest> manifests, ReadManifests(options.files));
+  if (manifests.empty() && !options.files.empty()) return Failure("-f: the files hold no objects");
   std::optional<std::string> policy;
   if (!options.scheduler_config.empty()) {
     ASSIGN_OR_RETURN(policy, ReadSchedulerConfig(options.scheduler_config));
@@ -79,8 +80,9 @@ absl::StatusOr<LoadedSite> LoadSite(Session& session, const SiteOptions& options
   std::vector<Json> objects;
   objects.reserve(manifests.size());
   for (Manifest& manifest : manifests) objects.push_back(std::move(manifest.object));
-  ASSIGN_OR_RETURN(loaded.workloads, ApplyToSite(site, std::move(objects),
-                                                 session.Namespace(options.namespace_name)));
+  auto workloads = ApplyToSite(site, std::move(objects), session.Namespace(options.namespace_name));
+  if (!workloads.ok()) return Failure("-f: {}", MessageOf(workloads.status()));
+  loaded.workloads = *std::move(workloads);
   return loaded;
 }
 

@@ -206,6 +206,7 @@ class UsageTest(PlanCase):
             (["scale-up", "--like=nobody"], 1, 'no node "nobody"'),
             (["scale-up", f"--node-template={blank}"], 1, "no resources"),
             (["scale-down", "--zone=z"], 1, "no node has the label"),
+            (["scale-up", "--like=small", "-f", self.write("empty", "")], 1, "hold no objects"),
             (["fit", "-f", blank], 1, "no pod and no workload"),
             (["fit", "-f", wrong], 1, "pod/wrong: spec.containers[0].resources"),
         ]:
