@@ -42,6 +42,11 @@ Respond Adding(Headers headers, Respond respond) {
   };
 }
 
+bool IsHeartbeat(const Request& request) {
+  return request.verb == Verb::kUpdate && request.resource->storage_name == kLeases &&
+         request.namespace_name == "kube-node-lease";
+}
+
 }  // namespace
 
 Router::Router(Services& services, Loop& loop)
@@ -253,13 +258,21 @@ absl::Status Router::Write(const State& state, const Call& call, Verb verb, Resp
     respond(WriteResponse(call.format, write, warnings));
     return absl::OkStatus();
   }
-  if (writes_.empty()) loop_.Post([this] { SubmitWrites(); });
+  // A sync costs more than all the rest of a heartbeat, and a kubelet is in no hurry.
+  constexpr auto kLongestWait = std::chrono::milliseconds(25);
+  constexpr size_t kEnoughToShare = 32;
+  const bool may_wait = IsHeartbeat(write.request) && writes_.size() < kEnoughToShare;
+  if (may_wait && writes_.empty()) wait_ = loop_.After(kLongestWait, [this] { SubmitWrites(); });
+  if (!may_wait && !std::exchange(is_submission_posted_, true))
+    loop_.Post([this] { SubmitWrites(); });
   writes_.push_back(std::move(write));
   replies_.push_back({call.format, std::move(warnings), std::move(respond)});
   return absl::OkStatus();
 }
 
 void Router::SubmitWrites() {
+  is_submission_posted_ = false;
+  if (writes_.empty()) return;
   const auto replies = std::make_shared<std::vector<Reply>>(std::exchange(replies_, {}));
   services_.store.Submit(
       std::exchange(writes_, {}), [this, replies](std::vector<PendingWrite> done) {

@@ -69,6 +69,8 @@ class Router {
   // The writes of one turn of the loop go to the core together.
   std::vector<PendingWrite> writes_;
   std::vector<Reply> replies_;
+  bool is_submission_posted_ = false;
+  Loop::Timer wait_;  // For heartbeats, which wait a little for other writes.
 };
 
 }  // namespace muster
