@@ -33,10 +33,10 @@ PendingWrite WriteOf(EventType type, std::shared_ptr<Object> object, const Objec
   return write;
 }
 
-std::vector<PendingWrite> WritesFor(std::vector<Report> reports, const State& state) {
+std::vector<PendingWrite> WritesFor(const std::vector<Report>& reports, const State& state) {
   std::vector<PendingWrite> writes;
   StringMap<ObjectPtr> newer;
-  for (auto& [type, object] : reports) {
+  for (const auto& [type, object] : reports) {
     ObjectPtr& before = newer.try_emplace(object->key, state.Find(object->key)).first->second;
     // A name that was used again while nobody watched has had two lives.
     if (before != nullptr && before->metadata().uid() != object->metadata().uid()) {
@@ -163,7 +163,7 @@ void Journal::Run() {
 
 absl::Status Journal::Write(std::vector<Report> reports, Positions reached) {
   const State state = store_.Snapshot();
-  std::vector<PendingWrite> writes = WritesFor(std::move(reports), state);
+  std::vector<PendingWrite> writes = WritesFor(reports, state);
   reached.revision =
       writes.empty() ? written_.revision : state.revision() + static_cast<Revision>(writes.size());
   RETURN_IF_ERROR(SavePositions(file_, written_, reached));

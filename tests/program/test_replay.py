@@ -67,15 +67,13 @@ class ReplayTest(ServerTest):
         self.assertEqual(outputs(), first)
 
     def test_mistakes_are_named(self):
-        no_pods = self.write(
-            "node.yaml", "{apiVersion: v1, kind: Node, status: {capacity: {cpu: 1}}}"
-        )
+        blank = self.write("node.yaml", "{apiVersion: v1, kind: Node}")
         for flags, status, message in [
             (["--arrival-scale=fast"], 2, "not a number above 0"),
             (["--check", "--arrival-scale=2"], 2, "excludes"),
             (["--like=only"], 2, "requires --add-nodes"),
             (["--remove-nodes=other"], 1, 'no node "other"'),
-            (["--add-nodes=1", f"--node-template={no_pods}"], 1, "lacks `pods`"),
+            (["--add-nodes=1", f"--node-template={blank}"], 1, "no resources"),
             ([f"--html={self.scratch}/missing/page.html"], 1, "cannot write"),
         ]:
             with self.subTest(flags):
