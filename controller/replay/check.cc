@@ -1,9 +1,11 @@
 #include "controller/replay/check.h"
 
+#include <future>
+#include <numeric>
+
 #include "controller/replay/settings.h"
 #include "controller/replay/stretch.h"
 #include "controller/scheduler/scheduler.h"
-#include "store/base/string_map.h"
 #include "store/state/index.h"
 
 namespace muster {
@@ -28,30 +30,46 @@ void Derive(const Event& binding, Fleet& fleet, Decider& decider, ReplayCheck& c
                                     std::string(logged), node != nullptr ? node->name() : ""});
 }
 
-}  // namespace
-
-absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, const State& present) {
+// `last_policy` is that which holds at the end of the whole log.
+absl::StatusOr<ReplayCheck> CheckStretch(const Log& log, const State& present, Revision after,
+                                         Revision last, const std::string& last_policy) {
   const std::string settings_key = SchedulerSettings::Key();
   ReplayCheck check;
   Fleet fleet;
   Decider decider(fleet);
   SchedulerSettings settings = SchedulerSettings::Of(nullptr);
-  StringMap<int64_t> decisions_by_policy;
-  int64_t* under_policy = &decisions_by_policy[settings.policy];
   const auto observe = [&](const Event& event) {
     if (event.object->key == settings_key) {
       settings = SchedulerSettings::Of(event.object.get());
-      under_policy = &decisions_by_policy[settings.policy];
     } else if (IsSchedulersBinding(event, fleet)) {
       const bool is_checked = settings.rules == kSchedulerRules;
-      ++(is_checked ? *under_policy : check.under_other_rules);
-      if (is_checked) Derive(event, fleet, decider, check);
+      is_checked ? Derive(event, fleet, decider, check) : void(++check.under_other_rules);
+      check.under_other_policy += is_checked && settings.policy != last_policy ? 1 : 0;
     }
     fleet.Observe(event);
   };
-  ASSIGN_OR_RETURN(check.events,
-                   ScanStretch(log, present, log.floor(), present.revision(), observe));
-  check.under_other_policy = check.decisions - *under_policy;
+  ASSIGN_OR_RETURN(check.events, ScanStretch(log, present, after, last, observe));
+  return check;
+}
+
+}  // namespace
+
+// Decisions depend on the state alone, so the second half of the log need not wait for the first.
+absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, const State& present) {
+  const std::string policy =
+      SchedulerSettings::Of(present.Find(SchedulerSettings::Key()).get()).policy;
+  const Revision floor = log.floor();
+  const Revision middle = std::midpoint(floor, present.revision());
+  auto second_half = std::async(std::launch::async, [&] {
+    return CheckStretch(log, present, middle, present.revision(), policy);
+  });
+  ASSIGN_OR_RETURN(ReplayCheck check, CheckStretch(log, present, floor, middle, policy));
+  ASSIGN_OR_RETURN(const ReplayCheck rest, second_half.get());
+  for (const auto count : {&ReplayCheck::events, &ReplayCheck::decisions, &ReplayCheck::mismatches,
+                           &ReplayCheck::under_other_policy, &ReplayCheck::under_other_rules})
+    check.*count += rest.*count;
+  std::ranges::copy(rest.first_mismatches, std::back_inserter(check.first_mismatches));
+  check.first_mismatches.resize(std::min(check.first_mismatches.size(), kMismatchesShown));
   return check;
 }
 
