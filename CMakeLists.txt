@@ -47,6 +47,15 @@ foreach(module libcurl libnghttp2 re2 rocksdb yaml-0.1)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
+# As shared libraries these two would keep 4 MB more in memory, for symbols and unused code.
+find_library(PROTOBUF_ARCHIVE libprotobuf.a REQUIRED)
+set_target_properties(protobuf::libprotobuf PROPERTIES
+  IMPORTED_LOCATION ${PROTOBUF_ARCHIVE} IMPORTED_LOCATION_RELEASE ${PROTOBUF_ARCHIVE}
+  IMPORTED_LOCATION_DEBUG ${PROTOBUF_ARCHIVE})
+find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
+set_property(TARGET PkgConfig::rocksdb PROPERTY INTERFACE_LINK_LIBRARIES
+  ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)
+
 # Makes a library of a top-level folder. Its include path holds a link to that folder alone, and
 # the paths of the libraries it links, so an include that points upwards does not compile.
 function(muster_layer folder)

@@ -10,17 +10,19 @@
 namespace muster {
 namespace {
 
+// The kernel frees a large state much faster than its trees do.
+void KeepUntilExit(State state) {
+  static auto* const kKept = new State();
+  *kKept = std::move(state);
+}
+
 class InProcessClient final : public Client {
  public:
   explicit InProcessClient(std::unique_ptr<Instance> instance) : instance_(std::move(instance)) {}
   InProcessClient(const InProcessClient&) = delete;
   InProcessClient& operator=(const InProcessClient&) = delete;
 
-  // The process is about to end, and the kernel frees a large state much faster than its trees do.
-  ~InProcessClient() override {
-    static auto* const kKept = new State();
-    *kKept = instance_->store().Snapshot();
-  }
+  ~InProcessClient() override { KeepUntilExit(instance_->store().Snapshot()); }
 
   absl::Status Exchange(const ClientRequest& request, const Receive& receive) override {
     instance_->api().Ask({.method = request.method,

@@ -9,7 +9,7 @@
 namespace muster {
 
 // Says in a sentence or two why the pod did not go to `node`, or that it did.
-std::string AnswerForNode(const Json& why, std::string_view node);
+std::string AnswerForNode(const Json& why, std::string_view name);
 
 // Prints about a screenful, however many nodes there are. With `node`, it tells of that one alone.
 void PrintWhy(const Json& why, std::string_view node);
