@@ -8,7 +8,7 @@
 
 namespace muster {
 
-// Says in a sentence or two why the pod did not go to `node`, or that it did.
+// Says in a sentence or two why the pod did not go to that node, or that it did.
 std::string AnswerForNode(const Json& why, std::string_view name);
 
 // Prints about a screenful, however many nodes there are. With `node`, it tells of that one alone.

@@ -28,8 +28,10 @@ std::string_view Annotation(const Object& object, std::string_view key) {
 std::string_view LocalVolumeOf(const Object& pod) {
   using corev1::VolumeSource;
   const std::string_view spec = BytesAt(pod.bytes, {corev1::Pod::kSpecFieldNumber});
-  for (const WireField& volume : WireFields(AllOfField(spec, corev1::PodSpec::kVolumesFieldNumber))) {
-    const WireField source = *WireFields(BytesAt(volume.bytes, {corev1::Volume::kSourceFieldNumber}));
+  for (const WireField& volume :
+       WireFields(AllOfField(spec, corev1::PodSpec::kVolumesFieldNumber))) {
+    const WireField source =
+        *WireFields(BytesAt(volume.bytes, {corev1::Volume::kSourceFieldNumber}));
     const bool is_local =
         source.number == VolumeSource::kHostPathFieldNumber ||
         (source.number == VolumeSource::kEmptyDirFieldNumber &&
@@ -38,7 +40,8 @@ std::string_view LocalVolumeOf(const Object& pod) {
     const std::string_view name = BytesAt(volume.bytes, {corev1::Volume::kNameFieldNumber});
     const std::vector<std::string_view> spared =
         Split(Annotation(pod, "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"), ',');
-    if (!std::ranges::any_of(spared, [&](std::string_view each) { return Trim(each) == name; })) return name;
+    if (!std::ranges::any_of(spared, [&](std::string_view each) { return Trim(each) == name; }))
+      return name;
   }
   return "";
 }
@@ -53,14 +56,15 @@ bool IsLongTerminating(const Object& pod, WallTime now) {
 std::string ObjectionTo(const ClassifiedPod& pod, std::string_view controller_kind,
                         BudgetLedger& budgets, WallTime now) {
   const Object& object = *pod.object;
-  const std::string_view is_safe = Annotation(object, "cluster-autoscaler.kubernetes.io/safe-to-evict");
+  const std::string_view is_safe =
+      Annotation(object, "cluster-autoscaler.kubernetes.io/safe-to-evict");
   if (is_safe == "true" || IsLongTerminating(object, now)) return "";
   if (is_safe == "on-completion") return "must be left to finish";
   if (!IsOneOf(controller_kind, {"ReplicaSet", "ReplicationController", "StatefulSet", "Job"}))
     return "has no controller that would replace it";
   const WallTime created{std::chrono::seconds(CreatedSecondsOf(object))};
-  if (pod.pod_class->identity->namespace_name() == "kube-system" && !budgets.Covers(*pod.pod_class) &&
-      now < created + 1h)
+  if (pod.pod_class->identity->namespace_name() == "kube-system" &&
+      !budgets.Covers(*pod.pod_class) && now < created + 1h)
     return "is a system pod with no disruption budget, and under an hour old";
   if (is_safe == "false") return "is marked as not safe to evict";
   const std::string_view volume = LocalVolumeOf(object);
@@ -92,10 +96,11 @@ std::vector<std::string> BudgetLedger::Overdrawn(const std::vector<ClassifiedPod
   for (const ClassifiedPod& pod : pods) {
     for (const Account* account : BudgetsOf(*pod.pod_class)) {
       if (account->used <= account->allowed) continue;
-      sentences.insert(account->has_status
-                           ? fmt::format("the disruption budget {} allows {}, and this would make {}",
-                                         account->name, account->allowed, account->used)
-                           : Concat("the disruption budget ", account->name, " has no status yet"));
+      sentences.insert(
+          account->has_status
+              ? fmt::format("the disruption budget {} allows {}, and this would make {}",
+                            account->name, account->allowed, account->used)
+              : Concat("the disruption budget ", account->name, " has no status yet"));
     }
   }
   return {sentences.begin(), sentences.end()};
@@ -115,7 +120,8 @@ const std::vector<BudgetLedger::Account*>& BudgetLedger::BudgetsOf(const PodClas
 
 Drain DrainOf(Site& site, const NodeState& node, BudgetLedger& budgets, WallTime now) {
   std::vector<ClassifiedPod> residents = node.residents();
-  std::ranges::sort(residents, {}, [](const ClassifiedPod& pod) { return std::string_view(pod.object->key); });
+  std::ranges::sort(residents, {},
+                    [](const ClassifiedPod& pod) { return std::string_view(pod.object->key); });
   Drain drain;
   for (const ClassifiedPod& pod : residents) {
     const std::optional<metav1::OwnerReference> controller = ControllerOf(*pod.object);
@@ -135,7 +141,9 @@ Drain DrainOf(Site& site, const NodeState& node, BudgetLedger& budgets, WallTime
 std::string ExemptionOf(const Object& node) {
   if (Annotation(node, "cluster-autoscaler.kubernetes.io/scale-down-disabled") == "true")
     return "scale-down is disabled by its annotation";
-  return node.metadata().Label("node-role.kubernetes.io/control-plane") ? "it runs the control plane" : "";
+  return node.metadata().Label("node-role.kubernetes.io/control-plane")
+             ? "it runs the control plane"
+             : "";
 }
 
 }  // namespace muster

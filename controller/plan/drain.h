@@ -40,7 +40,7 @@ class BudgetLedger {
 };
 
 struct Drain {
-  std::vector<ClassifiedPod> displaced;  // They need another place.
+  std::vector<ClassifiedPod> displaced;   // They need another place.
   std::vector<ClassifiedPod> expendable;  // They get one if there is any.
   // Why it should not be done: for each pod that stands in the way, a sentence.
   std::vector<std::string> objections;

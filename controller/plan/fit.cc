@@ -26,7 +26,8 @@ std::string LimitOf(const Query& query) {
 
 class Filler {
  public:
-  Filler(Site& site, const std::vector<PlannedWorkload>& workloads) : site_(site), draft_(site.fleet()) {
+  Filler(Site& site, const std::vector<PlannedWorkload>& workloads)
+      : site_(site), draft_(site.fleet()) {
     for (const PlannedWorkload& workload : workloads) {
       const ClassifiedPod pod = site.Classify(workload.pod);
       set_.insert(set_.end(), workloads.size() == 1 ? 1 : workload.replicas, {&workload, pod});
@@ -37,7 +38,8 @@ class Filler {
 
   Fit Fill() && {
     while (placed_ + std::ssize(set_) <= kMaxPlannedPods && PlaceCopy()) ++fit_.copies;
-    if (fit_.limit.empty()) fit_.limit = fmt::format("the {} pods that can be planned", kMaxPlannedPods);
+    if (fit_.limit.empty())
+      fit_.limit = fmt::format("the {} pods that can be planned", kMaxPlannedPods);
     return std::move(fit_);
   }
 
@@ -92,7 +94,8 @@ absl::StatusOr<Fit> PlanFit(Site& site, const std::vector<PlannedWorkload>& work
   PlaceAll(site, filler.draft(), waiting, "placing waiting pods");
   Fit fit = std::move(filler).Fill();
   const std::string& gang = site.Classify(workloads.front().pod).pod_class->gang;
-  if (!gang.empty()) site.Note(Concat("Copies are counted singly, whatever the gang ", gang, " needs."));
+  if (!gang.empty())
+    site.Note(Concat("Copies are counted singly, whatever the gang ", gang, " needs."));
   return fit;
 }
 

@@ -59,8 +59,9 @@ void MixFinder::Reweigh() {
   constexpr double kEmphasis = 8;
   const double scarcest = std::max(std::ranges::max(totals_), kSlack);
   weights_.resize(totals_.size());
-  std::ranges::transform(totals_, weights_.begin(),
-                         [&](double total) { return std::pow(std::max(total, 0.0) / scarcest, kEmphasis); });
+  std::ranges::transform(totals_, weights_.begin(), [&](double total) {
+    return std::pow(std::max(total, 0.0) / scarcest, kEmphasis);
+  });
 }
 
 double MixFinder::WorthOf(size_t pod) const {

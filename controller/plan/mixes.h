@@ -14,7 +14,8 @@ class MixFinder {
   // `nodes` is about how many will be filled, among which a fixed amount of work is shared.
   MixFinder(std::vector<std::vector<double>> shapes, int64_t nodes, uint64_t seed);
 
-  // The best of many random mixes of the pods that are left, weighted towards the scarcest resource.
+  // The best of many random mixes of the pods that are left, weighted towards the scarcest
+  // resource.
   std::vector<size_t> Next();
 
   void Remove(size_t pod);

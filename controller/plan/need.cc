@@ -28,7 +28,8 @@ int64_t MostOf(const StringMap<int64_t>& counts) {
 std::vector<ResourceNeed> NeedByResource(Site& site, std::span<const ClassifiedPod> pods,
                                          const NodeState& fresh) {
   absl::btree_map<std::string, absl::int128> totals;
-  ForEachRequest(site, pods, [&](const std::string& resource, int64_t amount) { totals[resource] += amount; });
+  ForEachRequest(site, pods,
+                 [&](const std::string& resource, int64_t amount) { totals[resource] += amount; });
   std::vector<ResourceNeed> needs;
   for (const auto& [resource, total] : totals) {
     const absl::int128 room = std::max<absl::int128>(fresh.Room(resource), 1);
@@ -43,13 +44,15 @@ std::vector<ResourceNeed> NeedByResource(Site& site, std::span<const ClassifiedP
       ports.insert(fmt::format("port {}{}{}/{}", ip, ip.empty() ? "" : ":", port, protocol));
     for (const std::string& port : ports) ++users[port];
   }
-  for (const auto& [port, count] : users) needs.push_back({port, static_cast<double>(count), 1, count});
+  for (const auto& [port, count] : users)
+    needs.push_back({port, static_cast<double>(count), 1, count});
   return needs;
 }
 
 int64_t LowerBound(Site& site, std::span<const ClassifiedPod> pods, const NodeState& fresh) {
   int64_t bound = 0;
-  for (const ResourceNeed& need : NeedByResource(site, pods, fresh)) bound = std::max(bound, need.nodes);
+  for (const ResourceNeed& need : NeedByResource(site, pods, fresh))
+    bound = std::max(bound, need.nodes);
 
   // A node holds at most k pods that each take more than 1/(k+1) of one resource.
   constexpr int64_t kMostSharing = 16;
@@ -66,7 +69,8 @@ int64_t LowerBound(Site& site, std::span<const ClassifiedPod> pods, const NodeSt
 
   StringMap<int64_t> loners;
   for (const auto& [object, pod_class] : pods) {
-    if (!site.fleet().policy().For(pod_class->scheduler_name()).Runs(Plugin::kInterPodAffinity)) continue;
+    if (!site.fleet().policy().For(pod_class->scheduler_name()).Runs(Plugin::kInterPodAffinity))
+      continue;
     ViewSet own;
     for (const AffinityTerm& term : pod_class->relations->affinity) {
       if (term.kind == AffinityTerm::Kind::kForbidden && term.topology_key == kHostnameLabel &&

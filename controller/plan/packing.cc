@@ -24,7 +24,9 @@ double ShareOf(const ClassifiedPod& pod, std::string_view resource, absl::int128
 // The new nodes of one packing. The last is always empty, and is not counted.
 class FirstFit {
  public:
-  FirstFit(Site& site, const NodeMaker& maker) : site_(site), maker_(maker), draft_(site.fleet()) { Open(); }
+  FirstFit(Site& site, const NodeMaker& maker) : site_(site), maker_(maker), draft_(site.fleet()) {
+    Open();
+  }
 
   const NodeState& empty_node() const { return *nodes_.back(); }
   int64_t used() const { return std::ssize(nodes_) - 1; }
@@ -55,10 +57,12 @@ class FirstFit {
   absl::flat_hash_map<uint64_t, size_t> first_with_room_;
 };
 
-std::vector<std::vector<double>> ShapesOf(std::span<const ClassifiedPod> pods, const NodeState& fresh) {
+std::vector<std::vector<double>> ShapesOf(std::span<const ClassifiedPod> pods,
+                                          const NodeState& fresh) {
   absl::btree_set<std::string_view> resources;
   for (const ClassifiedPod& pod : pods) {
-    for (const ResourceAmount& request : pod.pod_class->demand->requests) resources.insert(request.name);
+    for (const ResourceAmount& request : pod.pod_class->demand->requests)
+      resources.insert(request.name);
   }
   std::vector<std::vector<double>> shapes;
   for (const ClassifiedPod& pod : pods) {
@@ -71,7 +75,8 @@ std::vector<std::vector<double>> ShapesOf(std::span<const ClassifiedPod> pods, c
 
 }  // namespace
 
-Packing FirstFitDecreasing(Site& site, const NodeMaker& maker, std::span<const ClassifiedPod> pods) {
+Packing FirstFitDecreasing(Site& site, const NodeMaker& maker,
+                           std::span<const ClassifiedPod> pods) {
   FirstFit first_fit(site, maker);
   const int64_t cpu = first_fit.empty_node().Allocatable("cpu");
   const int64_t memory = first_fit.empty_node().Allocatable("memory");
@@ -100,7 +105,8 @@ Packing PackByMixes(Site& site, const NodeMaker& maker, std::span<const Classifi
   Packing packing{.left_out = std::ssize(pods)};
   const auto place_each = [&](const std::vector<size_t>& candidates) {
     for (const size_t pod : candidates) {
-      if (!MightTake(site.fleet(), *pods[pod].pod_class, *node) || !TryOn(site, draft, pods[pod], *node))
+      if (!MightTake(site.fleet(), *pods[pod].pod_class, *node) ||
+          !TryOn(site, draft, pods[pod], *node))
         continue;
       finder.Remove(pod);
       --packing.left_out;

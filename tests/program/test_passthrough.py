@@ -153,10 +153,12 @@ class PassthroughTest(ServerTest):
 
     def test_targets_are_rewritten(self):
         for asked, sent in {
-            POD
-            + "/log?follow=true&tailLines=3&x=1": "/containerLogs/default/web/c?follow=true&tailLines=3",
-            POD
-            + "/exec?command=a%20b&command=c&stdout=True&stdin=false": "/exec/default/web/c?output=1&command=a%20b&command=c",
+            f"{POD}/log?follow=true&tailLines=3&x=1": (
+                "/containerLogs/default/web/c?follow=true&tailLines=3"
+            ),
+            f"{POD}/exec?command=a%20b&command=c&stdout=True&stdin=false": (
+                "/exec/default/web/c?output=1&command=a%20b&command=c"
+            ),
             POD + "/attach?stdin=1&tty=1&container=c": "/attach/default/web/c?input=1&tty=1",
             POD + "/portforward?ports=80,81": "/portForward/default/web?port=80,81",
             NODE + "/proxy/logs/a%0D%0Ab/?q=1": "/logs/a%0D%0Ab/?q=1",

@@ -25,7 +25,7 @@ def line(seconds, change, body):
 
 class ReplayTest(ServerTest):
     def setUp(self):
-        """Three pods that each fill the node for 100 s, one after the other, and are never bound."""
+        """Three pods that each fill the node for 100 s, in turn, and are never bound."""
         super().setUp()
         lines = [line(0, "ADDED", NODE)]
         for i in range(3):

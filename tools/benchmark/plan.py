@@ -100,7 +100,8 @@ def report_trace(files: Path, traces: Path) -> None:
             ffd, _ = plan(server.folder, *words, "--estimator=ffd", manifests=pods)
             best, times = plan(server.folder, *words, manifests=pods)
             print(
-                f"plan, trace on {int(cpu) // 1000} cpu, {int(memory) // 1024}Gi, {gpus} GPUs ({count} machines):",
+                f"plan, trace on {int(cpu) // 1000} cpu, {int(memory) // 1024}Gi,",
+                f"{gpus} GPUs ({count} machines):",
                 f"bound {best['lowerBound']}, best {best['packed']}, ffd {ffd['packed']},",
                 f"scheduler {best['nodes']}, unplaceable {len(best['unplaceable'])}; {times}",
                 flush=True,

@@ -7,32 +7,31 @@ namespace muster {
 namespace {
 
 // In the order of Reason. The two that are empty depend on the pod.
-constexpr auto kSpellings =
-    std::to_array<std::string_view>({
-        "",
-        "node(s) didn't satisfy plugin(s) [NodeAffinity]",
-        "node(s) were unschedulable",
-        "node(s) had untolerated taint(s)",
-        "node(s) didn't match scheduler-enforced node affinity",
-        "node(s) didn't match Pod's node affinity/selector",
-        "node(s) didn't have free ports for the requested pod ports",
-        "",
-        "node(s) had no available disk",
-        "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
-        "already "  // NOLINT(*-missing-comma)
-        "in-use by another pod",
-        "node(s) exceed max volume count",
-        "node(s) didn't match PersistentVolume's node affinity",
-        "node(s) didn't find available persistent volumes to bind",
-        "node(s) did not have enough free storage",
-        "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
-        "node(s) had no available volume zone",
-        "node(s) didn't match pod topology spread constraints (missing required label)",
-        "node(s) didn't match pod topology spread constraints",
-        "node(s) didn't match pod affinity rules",
-        "node(s) didn't match pod anti-affinity rules",
-        "node(s) didn't satisfy existing pods anti-affinity rules",
-    });
+constexpr auto kSpellings = std::to_array<std::string_view>({
+    "",
+    "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+    "node(s) were unschedulable",
+    "node(s) had untolerated taint(s)",
+    "node(s) didn't match scheduler-enforced node affinity",
+    "node(s) didn't match Pod's node affinity/selector",
+    "node(s) didn't have free ports for the requested pod ports",
+    "",
+    "node(s) had no available disk",
+    "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
+    "already "  // NOLINT(*-missing-comma)
+    "in-use by another pod",
+    "node(s) exceed max volume count",
+    "node(s) didn't match PersistentVolume's node affinity",
+    "node(s) didn't find available persistent volumes to bind",
+    "node(s) did not have enough free storage",
+    "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+    "node(s) had no available volume zone",
+    "node(s) didn't match pod topology spread constraints (missing required label)",
+    "node(s) didn't match pod topology spread constraints",
+    "node(s) didn't match pod affinity rules",
+    "node(s) didn't match pod anti-affinity rules",
+    "node(s) didn't satisfy existing pods anti-affinity rules",
+});
 static_assert(kSpellings.size() == static_cast<size_t>(Reason::kRepelled) + 1);
 
 // Counts nodes by reason, without making any text until the end.

@@ -14,35 +14,43 @@ using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
 constexpr std::string_view kOwned =
-    "ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: r, uid: u, controller: true}], ";
+    "ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: r, uid: u, controller: "
+    "true}], ";
 constexpr std::string_view kOnePerHost =
     "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: "
     "kubernetes.io/hostname, labelSelector: {matchLabels: {app: a}}}]}}, ";
 constexpr std::string_view kPort = "ports: [{containerPort: 1, hostPort: 5555}], ";
 
-std::string SpecOf(std::string_view requests, std::string_view spec = "", std::string_view container = "") {
-  return Concat("{", spec, "tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists}], containers: [{",
-                container, "name: c, image: x, resources: {requests: {", requests, "}}}]}");
+std::string SpecOf(std::string_view requests, std::string_view spec = "",
+                   std::string_view container = "") {
+  return Concat(
+      "{", spec,
+      "tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists}], containers: [{",
+      container, "name: c, image: x, resources: {requests: {", requests, "}}}]}");
 }
 
 std::string Workload(std::string_view kind, int replicas, std::string_view spec) {
   return fmt::format(
-      "{{apiVersion: apps/v1, kind: {}, metadata: {{name: w}}, spec: {{{}selector: {{matchLabels: {{app: a}}}}, "
+      "{{apiVersion: apps/v1, kind: {}, metadata: {{name: w}}, spec: {{{}selector: {{matchLabels: "
+      "{{app: a}}}}, "
       "template: {{metadata: {{labels: {{app: a}}}}, spec: {}}}}}}}",
       kind, replicas > 0 ? fmt::format("replicas: {}, ", replicas) : "", spec);
 }
 
 class PlanTest : public testing::Test {
  protected:
-  void AddNode(std::string_view name, std::string_view capacity = "cpu: 4", std::string_view labels = "") {
-    cluster_.Create(Concat("{kind: Node, metadata: {name: ", name, ", labels: {", labels, "kubernetes.io/hostname: ",
-                           name, "}}, status: {capacity: {pods: 10, ", capacity, "}}}"));
+  void AddNode(std::string_view name, std::string_view capacity = "cpu: 4",
+               std::string_view labels = "") {
+    cluster_.Create(Concat("{kind: Node, metadata: {name: ", name, ", labels: {", labels,
+                           "kubernetes.io/hostname: ", name, "}}, status: {capacity: {pods: 10, ",
+                           capacity, "}}}"));
   }
 
   void AddPod(std::string_view name, std::string_view node, std::string_view requests = "cpu: 1",
               std::string_view metadata = kOwned, std::string_view spec = "") {
     cluster_.Create(Concat("{kind: Pod, metadata: {", metadata, "labels: {app: a}, name: ", name,
-                           "}, spec: ", SpecOf(requests, Concat(spec, "nodeName: '", node, "', ")), "}"));
+                           "}, spec: ", SpecOf(requests, Concat(spec, "nodeName: '", node, "', ")),
+                           "}"));
   }
 
   ScaleUp Up(std::string_view capacity, const std::vector<std::string>& manifests,
@@ -50,7 +58,9 @@ class PlanTest : public testing::Test {
     Site site(cluster_.state());
     const auto pods = PodsToPlace(site, Apply(site, manifests)).value();
     const ObjectPtr model =
-        ReadNodeTemplate(Yaml(Concat("{kind: Node, status: {capacity: {pods: 10, ", capacity, "}}}"))).value();
+        ReadNodeTemplate(
+            Yaml(Concat("{kind: Node, status: {capacity: {pods: 10, ", capacity, "}}}")))
+            .value();
     return PlanScaleUp(site, pods, model, estimator);
   }
 
@@ -90,7 +100,8 @@ TEST_F(PlanTest, TheEstimatorsGiveTheKnownAnswers) {
   };
   for (const auto& c : cases) {
     const ScaleUp plan =
-        Up(c.capacity, {Workload("Deployment", c.pods, SpecOf(c.requests, "", c.container))}, c.estimator);
+        Up(c.capacity, {Workload("Deployment", c.pods, SpecOf(c.requests, "", c.container))},
+           c.estimator);
     EXPECT_EQ(plan.packed, c.packed) << c.requests << c.container;
     EXPECT_EQ(plan.lower_bound, c.packed) << c.requests << c.container;
     EXPECT_EQ(plan.nodes, c.nodes) << c.requests << c.container;
@@ -109,7 +120,10 @@ TEST_F(PlanTest, BestPacksWhatFirstFitCannot) {
 TEST_F(PlanTest, NewNodesCarryTheDaemonSetsThatSelectThem) {
   const std::string web = Workload("Deployment", 6, SpecOf("cpu: 1"));
   EXPECT_EQ(Up("cpu: 3", {web}).nodes, 2);
-  EXPECT_EQ(Up("cpu: 3", {web, Workload("DaemonSet", 0, SpecOf("cpu: 1", "nodeSelector: {a: b}, "))}).nodes, 2);
+  EXPECT_EQ(
+      Up("cpu: 3", {web, Workload("DaemonSet", 0, SpecOf("cpu: 1", "nodeSelector: {a: b}, "))})
+          .nodes,
+      2);
   cluster_.Create(Workload("DaemonSet", 0, SpecOf("cpu: 1")));
   EXPECT_EQ(Up("cpu: 3", {web}).nodes, 3);
 }
@@ -137,7 +151,8 @@ TEST_F(PlanTest, AnEmptyClusterAndEmptyNodesHaveAnswers) {
   EXPECT_EQ(Up("cpu: 1", {}).nodes, 0);
   EXPECT_THAT(Down().remove, IsEmpty());
   EXPECT_EQ(FitOf(Workload("Deployment", 1, SpecOf("cpu: 1"))).limit, "nodes");
-  EXPECT_THAT(ReadNodeTemplate(Yaml("{kind: Node}")).status().ToString(), HasSubstr("no resources"));
+  EXPECT_THAT(ReadNodeTemplate(Yaml("{kind: Node}")).status().ToString(),
+              HasSubstr("no resources"));
   cluster_.Create("{kind: Node, metadata: {name: blank}}");
   EXPECT_THAT(Down().remove, ElementsAre("blank"));
   EXPECT_EQ(FitOf(Workload("Deployment", 1, SpecOf("cpu: 1"))).copies, 0);
@@ -158,15 +173,20 @@ TEST_F(PlanTest, ABudgetHoldsAcrossTheWholePlan) {
   for (const char* name : {"a", "b", "c", "d"}) AddNode(name);
   for (const char* name : {"a", "b", "c", "d"}) AddPod(name, name);
   EXPECT_EQ(Down().remove.size(), 3);
-  cluster_.Create("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {selector: {}}}");
+  cluster_.Create(
+      "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {selector: "
+      "{}}}");
   EXPECT_THAT(Down().blocked.at(0).reason, HasSubstr("has no status yet"));
-  cluster_.Patch("poddisruptionbudgets.policy/default/b", "{status: {disruptionsAllowed: 2}}", "status");
+  cluster_.Patch("poddisruptionbudgets.policy/default/b", "{status: {disruptionsAllowed: 2}}",
+                 "status");
   EXPECT_THAT(Down().remove, UnorderedElementsAre("a", "b"));
 }
 
 TEST_F(PlanTest, TheFirstRuleThatMatchesAPodDecides) {
-  const auto annotated = [](std::string_view suffix, std::string_view value, std::string_view rest = kOwned) {
-    return Concat(rest, "annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict", suffix, ": '", value, "'}, ");
+  const auto annotated = [](std::string_view suffix, std::string_view value,
+                            std::string_view rest = kOwned) {
+    return Concat(rest, "annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict", suffix,
+                  ": '", value, "'}, ");
   };
   constexpr std::string_view kScratch = "volumes: [{name: v, emptyDir: {}}], ";
   const struct {
@@ -182,7 +202,9 @@ TEST_F(PlanTest, TheFirstRuleThatMatchesAPodDecides) {
       {std::string(kOwned), "volumes: [{name: v, emptyDir: {medium: Memory}}], ", ""},
       {annotated("-local-volumes", "u, v"), kScratch, ""},
       {std::string(kOwned), "nodeSelector: {kubernetes.io/hostname: a}, ", "would fit nowhere"},
-      {"ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: d, uid: u, controller: true}], ", kScratch, ""},
+      {"ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: d, uid: u, controller: "
+       "true}], ",
+       kScratch, ""},
   };
   AddNode("a");
   AddNode("full");
@@ -226,7 +248,9 @@ TEST_F(PlanTest, FitSaysWhatRunsOutFirst) {
   EXPECT_EQ(fit("cpu: 1, memory: 1Gi"), std::pair(int64_t{6}, std::string("memory")));
   EXPECT_EQ(fit("cpu: 1m"), std::pair(int64_t{20}, std::string("pods")));
   EXPECT_THAT(fit("", kOnePerHost), testing::Pair(2, HasSubstr("anti-affinity")));
-  cluster_.Create("{kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, defaultRequest: {cpu: 2}}]}}");
+  cluster_.Create(
+      "{kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, defaultRequest: "
+      "{cpu: 2}}]}}");
   EXPECT_EQ(fit(""), std::pair(int64_t{4}, std::string("cpu")));
 }
 

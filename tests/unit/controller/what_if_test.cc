@@ -78,16 +78,19 @@ TEST_F(WhatIfTest, APackingPolicyUsesFewerNodes) {
     profiles:
     - schedulerName: packer
       pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
-  )").value()});
+  )")
+                                                      .value()});
   EXPECT_EQ(comparison.logged.peak[kNodesUsed], 4);
   EXPECT_EQ(comparison.replayed.peak[kNodesUsed], 1);
   EXPECT_DOUBLE_EQ(comparison.replayed.mean[kCpuUsed], 0.25);
-  EXPECT_THAT(comparison.assumptions,
-              Contains(R"(The profile packer stands in for the scheduler "default-scheduler": 4 pods.)"));
+  EXPECT_THAT(
+      comparison.assumptions,
+      Contains(R"(The profile packer stands in for the scheduler "default-scheduler": 4 pods.)"));
 }
 
 TEST_F(WhatIfTest, AVictimLeavesAfterItsGracePeriod) {
-  cluster_.Create("{kind: PriorityClass, apiVersion: scheduling.k8s.io/v1, metadata: {name: high}, value: 9}");
+  cluster_.Create(
+      "{kind: PriorityClass, apiVersion: scheduling.k8s.io/v1, metadata: {name: high}, value: 9}");
   AddNode("one");
   AddNode("two");
   AddPod("low", "cpu: 4", "terminationGracePeriodSeconds: 7, ");
@@ -139,11 +142,12 @@ TEST_F(WhatIfTest, RefusesWhatCannotBeMeant) {
   EXPECT_EQ(Replay().replayed.pods, 0);
   EXPECT_THAT(Try({.added_nodes = 1}).status().ToString(), HasSubstr("no node to copy"));
   AddNode("one");
-  for (const WhatIf& wrong : std::vector<WhatIf>{{.arrival_scale = 0},
-                                                 {.added_nodes = kMaxAddedNodes + 1},
-                                                 {.added_nodes = 1, .like_node = "two"},
-                                                 {.removed_nodes = {"two"}},
-                                                 {.removed_labels = *Selector::ParseLabels("name=two")}})
+  for (const WhatIf& wrong :
+       std::vector<WhatIf>{{.arrival_scale = 0},
+                           {.added_nodes = kMaxAddedNodes + 1},
+                           {.added_nodes = 1, .like_node = "two"},
+                           {.removed_nodes = {"two"}},
+                           {.removed_labels = *Selector::ParseLabels("name=two")}})
     EXPECT_TRUE(absl::IsInvalidArgument(Try(wrong).status()));
 }
 
@@ -154,8 +158,9 @@ TEST(WhatIfPropertyTest, AnUnchangedReplayRepeatsTheLog) {
     Random random(seed);
     TestCluster cluster({"scheduler"});
     for (int i = 0; i < 5; ++i) {
-      cluster.Create(fmt::format("{{kind: Node, metadata: {{name: n{}}}, status: {{capacity: {{pods: 9, cpu: {}}}}}}}",
-                                 i, 4 + random.Below(5)));
+      cluster.Create(fmt::format(
+          "{{kind: Node, metadata: {{name: n{}}}, status: {{capacity: {{pods: 9, cpu: {}}}}}}}", i,
+          4 + random.Below(5)));
     }
     for (int step = 0; step < 400; ++step) {
       const std::vector<Json> pods = cluster.List("pods/");
@@ -175,7 +180,8 @@ TEST(WhatIfPropertyTest, AnUnchangedReplayRepeatsTheLog) {
     const auto log = Log::Open(folder.path()).value();
     ASSERT_EQ(log->Append(cluster.core().TakeEvents()), absl::OkStatus());
     const State& state = cluster.state();
-    const Comparison same = Compare(ReadWorkload(*log, state, 0, state.revision()).value(), {}).value();
+    const Comparison same =
+        Compare(ReadWorkload(*log, state, 0, state.revision()).value(), {}).value();
     EXPECT_GT(same.logged.waits.back(), 0s);
     EXPECT_EQ(same.replayed.waits, same.logged.waits);
     EXPECT_EQ(same.replayed.series, same.logged.series);
