@@ -31,7 +31,7 @@ class Pacer {
   std::chrono::microseconds PauseAt(int64_t writes) {
     using namespace std::chrono_literals;
     constexpr auto kStint = 2ms;
-    constexpr auto kPause = 20ms;
+    constexpr auto kPause = 40ms;
     constexpr auto kBusyGap = 500us;  // Between two writes.
     const auto now = std::chrono::steady_clock::now();
     if (now < stint_start_ + kStint) return {};

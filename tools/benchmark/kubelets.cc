@@ -33,57 +33,69 @@ class Kubelet {
     corev1::Node node;
     node.mutable_metadata()->set_name(name);
     SetCondition(node.mutable_status()->mutable_conditions(), {"Ready", "True"}, WallNow());
-    node = Call("POST", "/api/v1/nodes", node);
+    Send("POST", "/api/v1/nodes", node);
+    node = Await<corev1::Node>();
 
-    lease_.mutable_metadata()->set_name(name);
-    metav1::OwnerReference& owner = *lease_.mutable_metadata()->add_owner_references();
+    Lease lease;
+    lease.mutable_metadata()->set_name(name);
+    metav1::OwnerReference& owner = *lease.mutable_metadata()->add_owner_references();
     owner.set_api_version("v1");
     owner.set_kind("Node");
     owner.set_name(name);
     owner.set_uid(node.metadata().uid());
-    lease_.mutable_spec()->set_holder_identity(name);
-    lease_.mutable_spec()->set_lease_duration_seconds(40);
-    lease_ = Call("POST", kLeasesPath, lease_);
+    lease.mutable_spec()->set_holder_identity(name);
+    lease.mutable_spec()->set_lease_duration_seconds(40);
+    Send("POST", kLeasesPath, lease);
   }
 
+  // Kubelets do not wait for one another, so a reply is read only when it is next needed.
   void Renew() {
-    SetTime(lease_.mutable_spec()->mutable_renew_time(), WallNow());
-    lease_ =
-        Call("PUT", Concat(kLeasesPath, "/", lease_.metadata().name(), "?timeout=10s"), lease_);
+    auto lease = Await<Lease>();
+    SetTime(lease.mutable_spec()->mutable_renew_time(), WallNow());
+    Send("PUT", Concat(kLeasesPath, "/", lease.metadata().name(), "?timeout=10s"), lease);
   }
 
  private:
+  using Lease = coordinationv1::Lease;
+
   template <typename T>
-  T Call(std::string_view method, std::string_view path, const T& object) {
-    std::string body;
-    {
-      Appender out(body);
+  void Send(std::string_view method, std::string_view path, const T& object) {
+    path_ = path;
+    body_ = Encoded([&](Appender& out) {
       AddProtobuf(out, ResourceOf<T>().type_meta(), object.SerializeAsString());
-    }
-    std::string reply;
-    bool has_ended = false;
-    Exchange exchange{.method = method,
-                      .path = path,
-                      .accept = kProtobuf,
-                      .content_type = kProtobuf,
-                      .body = body,
-                      .on_data = [&](Exchange&, std::string_view data) { reply += data; },
-                      .on_end = [&](Exchange&) { has_ended = true; }};
-    connection_.Start(exchange);
-    do {
+    });
+    exchange_ = {.method = method,
+                 .path = path_,
+                 .accept = kProtobuf,
+                 .content_type = kProtobuf,
+                 .body = body_,
+                 .on_data = [this](Exchange&, std::string_view data) { reply_ += data; },
+                 .on_end = [this](Exchange&) { has_ended_ = true; }};
+    connection_.Start(exchange_);
+    connection_.Send();
+  }
+
+  template <typename T>
+  T Await() {
+    while (!std::exchange(has_ended_, false)) {
       pollfd socket{connection_.socket(),
                     static_cast<int16_t>(connection_.Send() ? POLLIN | POLLOUT : POLLIN), 0};
       if (poll(&socket, 1, kPatienceMillis) <= 0)
         throw std::runtime_error("the server has gone silent");
       connection_.Receive();
-    } while (!has_ended);
-    if (exchange.status / 100 != 2)
+    }
+    const std::string reply = std::exchange(reply_, {});
+    if (exchange_.status / 100 != 2)
       throw std::runtime_error("a request failed: " + Printable(reply));
     return Parse<T>(FromProtobuf(TypeOf<T>(), reply).value().bytes);
   }
 
   Connection connection_;
-  coordinationv1::Lease lease_;
+  Exchange exchange_;
+  std::string path_;
+  std::string body_;
+  std::string reply_;
+  bool has_ended_ = false;
 };
 
 void Run(const std::filesystem::path& folder, int count) {
