@@ -23,8 +23,7 @@ class Planner {
     const std::vector<ClassifiedPod> hopeful = ThoseWithRoom(waiting);
     const Outcome ample = FindAmple(Bound(hopeful), waiting.size() - hopeful.size());
     plan_.nodes = FindLeast(ample, waiting.size());
-    const Outcome chosen =
-        plan_.nodes == ample.nodes && ample.left.empty() ? ample : Try(plan_.nodes, true);
+    const Outcome chosen = ample.left.empty() ? ample : Try(plan_.nodes, true);
 
     ViewSet unplaceable;
     for (const ClassifiedPod& pod : chosen.left) unplaceable.insert(pod.object->key);
