@@ -65,7 +65,7 @@ bool Scheduler::IsOurs(const ClassifiedPod& pod) const {
 }
 
 int64_t Scheduler::Reconsider(const PodQueue::Line& line, WallTime now) {
-  const ClassifiedPod pod = line.first();
+  const ClassifiedPod& pod = line.first();
   if (!IsOurs(pod)) return 0;
   const int64_t effort_before = decider_.effort();
   const Decision decision = decider_.Decide(pod);

@@ -16,7 +16,8 @@ constexpr Duration kMostRestSaved = 1s;
 }  // namespace
 
 void Sweep::Note(const Relief& relief) {
-  Changes& changes = pending_ ? *pending_ : pending_.emplace();
+  if (!pending_) pending_ = Changes();
+  Changes& changes = *pending_;
   changes.neighbours |= relief.neighbours;
   changes.storage |= relief.storage;
   changes.everything |= relief.everything || changes.nodes.size() == kMaxNodesTracked;

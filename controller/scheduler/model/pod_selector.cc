@@ -16,7 +16,7 @@ Mark LabelMark(std::string_view key, std::string_view value) {
 Mark NamespaceMark(std::string_view name) { return LabelMark("", name); }
 
 template <typename MarkOf>
-Anchor AnchorOf(const std::vector<std::string>& alternatives, MarkOf mark_of) {
+Anchor AnchorOf(const std::vector<std::string>& alternatives, const MarkOf& mark_of) {
   Anchor anchor(alternatives.size());
   std::ranges::transform(alternatives, anchor.begin(), mark_of);
   std::ranges::sort(anchor);

@@ -59,8 +59,9 @@ bool Storage::Observe(const Event& event) {
 
 void Storage::CountUse(const PodVolumes& pod, int sign) {
   for (const PodVolumes::Claim& claim : pod.claims) {
-    if (!claim.is_ephemeral && (uses_by_claim_[claim.key] += sign) == 0)
-      uses_by_claim_.erase(claim.key);
+    if (claim.is_ephemeral) continue;
+    const int64_t uses = uses_by_claim_[claim.key] += sign;
+    if (uses == 0) uses_by_claim_.erase(claim.key);
   }
 }
 
