@@ -89,6 +89,7 @@ class Checker {
  private:
   static std::vector<const Operation*> ByReturn(const History& history) {
     std::vector<const Operation*> operations;
+    operations.reserve(history.operations.size());
     for (const Operation& operation : history.operations) operations.push_back(&operation);
     std::ranges::sort(operations, {}, [](const Operation* each) { return each->returned.tick; });
     return operations;

@@ -110,6 +110,7 @@ class Trial {
 
   std::vector<std::jthread> StartFollowers() {
     std::vector<std::jthread> threads;
+    threads.reserve(followers_.size());
     for (Follower& follower : followers_) threads.emplace_back([&] { follower.Run(line()); });
     return threads;
   }
@@ -118,6 +119,7 @@ class Trial {
     const FaultKind& fault = ArmFault(kDiskStepsOfLife);
     std::vector<std::jthread> following = StartFollowers();
     std::vector<std::jthread> working;
+    working.reserve(workers_.size());
     for (Worker& worker : workers_) {
       working.emplace_back([&] {
         for (int step = 0; step < kStepsPerLife && worker.Step(line());) ++step;

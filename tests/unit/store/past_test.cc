@@ -94,6 +94,7 @@ TEST(PastTest, ALogThatIsReadOnSeveralThreadsGivesTheSame) {
     const State recovered = past.log().Recover().value().state;
     const auto keys = [](const std::vector<ObjectPtr>& objects) {
       std::vector<std::pair<std::string, Revision>> in_order;
+      in_order.reserve(objects.size());
       for (const ObjectPtr& object : objects) in_order.emplace_back(object->key, object->revision);
       return in_order;
     };

@@ -101,8 +101,9 @@ void Filters::Count(const Pods& others, const Node& node, int change) {
   const auto note = [&](Census& census, const Json& term) {
     const std::string& key = term["topologyKey"].text();
     const Json* value = node.labels.Find(key);
-    if (value != nullptr && (census[{key, value->text()}] += change) == 0)
-      census.erase({key, value->text()});
+    if (value == nullptr) return;
+    const auto count = census[{key, value->text()}] += change;
+    if (count == 0) census.erase({key, value->text()});
   };
   for (const Pod* other : others) {
     for (const Json& term : Required(pod_, "podAffinity").items()) {
