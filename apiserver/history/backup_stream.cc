@@ -28,7 +28,7 @@ class BackupStream final : public BodyStream {
   Archive archive_;
   const Store& store_;
   Loop& loop_;
-  Pacer pacer_;
+  Pacer pacer_{std::chrono::milliseconds(150)};  // The copy's writes contend with the log's too.
   Loop::Timer pause_;
 };
 

@@ -27,22 +27,25 @@ inline bool RunsWhenIdle() { return sched_getscheduler(0) == SCHED_IDLE; }
 // core, or where the work is done by the thread that takes the writes.
 class Pacer {
  public:
+  // While writes are heavy, each 2 ms of work is followed by `pause`.
+  explicit Pacer(std::chrono::milliseconds pause) : pause_(pause) {}
+
   // `writes` counts up. Returns how long to pause, having worked since the last call.
   std::chrono::microseconds PauseAt(int64_t writes) {
     using namespace std::chrono_literals;
     constexpr auto kStint = 2ms;
-    constexpr auto kPause = 40ms;
     constexpr auto kBusyGap = 500us;  // Between two writes.
     const auto now = std::chrono::steady_clock::now();
     if (now < stint_start_ + kStint) return {};
     const auto elapsed = now - std::exchange(counted_at_, now);
     const int64_t before = std::exchange(writes_, writes);
-    const auto pause = before > 0 && (writes - before) * kBusyGap > elapsed ? kPause : 0ms;
+    const auto pause = before > 0 && (writes - before) * kBusyGap > elapsed ? pause_ : 0ms;
     stint_start_ = now + pause;
     return pause;
   }
 
  private:
+  std::chrono::milliseconds pause_;
   std::chrono::steady_clock::time_point stint_start_;
   std::chrono::steady_clock::time_point counted_at_;
   int64_t writes_ = 0;

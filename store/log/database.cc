@@ -20,7 +20,7 @@ constexpr Revision kMarksKey = 0;  // In the base.
 void GiveWay(const rocksdb::DB& rocks) {
   constexpr uint64_t kRecordsPerLook = 128;
   thread_local uint64_t records = 0;
-  thread_local Pacer pacer;
+  thread_local Pacer pacer(std::chrono::milliseconds(20));
   if (++records % kRecordsPerLook == 0 && RunsWhenIdle())
     std::this_thread::sleep_for(
         pacer.PauseAt(static_cast<int64_t>(rocks.GetLatestSequenceNumber())));
