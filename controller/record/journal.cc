@@ -152,7 +152,7 @@ void Journal::Run() {
     has_progressed_.notify_all();
     lock.unlock();
     if (status.ok()) {
-      status = Write(std::move(reports), std::move(reached));
+      status = Write(reports, std::move(reached));
       if (!status.ok()) fail_(status);
     }
     lock.lock();
@@ -161,7 +161,7 @@ void Journal::Run() {
   }
 }
 
-absl::Status Journal::Write(std::vector<Report> reports, Positions reached) {
+absl::Status Journal::Write(const std::vector<Report>& reports, Positions reached) {
   const State state = store_.Snapshot();
   std::vector<PendingWrite> writes = WritesFor(reports, state);
   reached.revision =

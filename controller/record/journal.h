@@ -61,7 +61,7 @@ class Journal {
 
  private:
   void Run();
-  absl::Status Write(std::vector<Report> reports, Positions reached);
+  absl::Status Write(const std::vector<Report>& reports, Positions reached);
 
   Store& store_;
   const std::filesystem::path file_;
