@@ -2,6 +2,7 @@
 #include "apiserver/history/filter.h"
 #include "store/base/text.h"
 #include "store/log/past.h"
+#include "store/log/steady.h"
 #include "store/value/api_error.h"
 
 namespace muster {
@@ -55,16 +56,19 @@ absl::StatusOr<HttpResponse> OpenHistory(const LineRequest& request) {
   const std::string key =
       Key{filter.resource->storage_name, filter.namespace_name, filter.name}.ToString();
   Changes changes;
-  size_t bytes = 0;
   int64_t count = 0;
-  RETURN_IF_ERROR(
-      ScanChanges(log, request.present, key, request.present.revision(), [&](Event& event) {
-        const bool is_held = bytes < kMaxHeldBytes;
-        bytes += sizeof(Event) + event.object->bytes.size();
-        is_held ? changes.newer.push_back(std::move(event))
-                : changes.older.push_back(event.revision());
-        return ++count != limit;
-      }));
+  RETURN_IF_ERROR(ReadSteadily(log, [&] {
+    changes = {};
+    count = 0;
+    size_t bytes = 0;
+    return ScanChanges(log, request.present, key, request.present.revision(), [&](Event& event) {
+      const bool is_held = bytes < kMaxHeldBytes;
+      bytes += sizeof(Event) + event.object->bytes.size();
+      is_held ? changes.newer.push_back(std::move(event))
+              : changes.older.push_back(event.revision());
+      return ++count != limit;
+    });
+  }));
   if (count == 0 && request.present.Find(key) == nullptr) {
     return ApiError(
         404, "NotFound",

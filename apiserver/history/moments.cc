@@ -1,6 +1,7 @@
 #include "apiserver/history/moments.h"
 
 #include "store/log/past.h"
+#include "store/log/steady.h"
 #include "store/value/api_error.h"
 
 namespace muster {
@@ -13,10 +14,8 @@ absl::StatusOr<WallTime> TimeOfRevision(const Log& log, Revision revision, WallT
   return event ? event->time.wall : now;
 }
 
-}  // namespace
-
-absl::StatusOr<PastMoment> FindMoment(const Store& store, const State& present,
-                                      std::string_view when) {
+absl::StatusOr<PastMoment> SearchMoment(const Store& store, const State& present,
+                                        std::string_view when) {
   ASSIGN_OR_RETURN(const When parsed, ParseWhen(when));
   const Log& log = store.log();
   const WallTime now = store.Now().wall;
@@ -44,6 +43,13 @@ absl::StatusOr<PastMoment> FindMoment(const Store& store, const State& present,
   if (time > now) return outside(kTooNew);
   ASSIGN_OR_RETURN(const Revision revision, RevisionAt(log, time, now, present.revision()));
   return PastMoment{std::max(revision, floor), time};
+}
+
+}  // namespace
+
+absl::StatusOr<PastMoment> FindMoment(const Store& store, const State& present,
+                                      std::string_view when) {
+  return ReadSteadily(store.log(), [&] { return SearchMoment(store, present, when); });
 }
 
 }  // namespace muster

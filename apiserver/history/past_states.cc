@@ -2,6 +2,7 @@
 
 #include "store/base/text.h"
 #include "store/custom/custom_resource.h"
+#include "store/log/steady.h"
 
 namespace muster {
 namespace {
@@ -37,8 +38,9 @@ absl::StatusOr<State> PastStates::Find(Revision revision, const Kinds& kinds) {
     return nearest->state;
   }
 
+  const State* earlier = nearest != kept_.end() ? &nearest->state : nullptr;
   ASSIGN_OR_RETURN(State state,
-                   Build(revision, kinds, nearest != kept_.end() ? &nearest->state : nullptr));
+                   ReadSteadily(store_.log(), [&] { return Build(revision, kinds, earlier); }));
   size_t states = 1;
   size_t objects = state.size();
   kept_.remove_if([&](const Kept& each) {

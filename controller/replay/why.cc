@@ -3,6 +3,7 @@
 #include "controller/replay/settings.h"
 #include "controller/scheduler/model/fleet.h"
 #include "store/log/past.h"
+#include "store/log/steady.h"
 #include "store/schema/proto/core_v1.pb.h"
 
 namespace muster {
@@ -71,7 +72,8 @@ class Deriver {
 
 absl::StatusOr<std::optional<Why>> FindWhy(const Log& log, const State& present,
                                            std::string_view key, Revision revision) {
-  ASSIGN_OR_RETURN(std::optional<PodLife> life, ReadPodLife(log, present, key, revision));
+  ASSIGN_OR_RETURN(std::optional<PodLife> life,
+                   ReadSteadily(log, [&] { return ReadPodLife(log, present, key, revision); }));
   if (!life) return std::nullopt;
   Why why{.life = *std::move(life)};
   Deriver deriver(log, present);

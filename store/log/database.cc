@@ -1,6 +1,7 @@
 #include "store/log/database.h"
 
 #include <rocksdb/cache.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/table.h>
 
 #include <thread>
@@ -44,6 +45,16 @@ class FloorFilter final : public rocksdb::CompactionFilter {
   const bool keeps_floor_;
 };
 
+// After a failed write the process stops. RocksDB would meanwhile try to carry on, on a thread of
+// its own, and may abort if the disk is still full.
+class NoRecovery final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recovers) override {
+    *recovers = false;
+  }
+};
+
 rocksdb::ColumnFamilyOptions FamilyOptions(size_t memtable_bytes,
                                            const std::shared_ptr<rocksdb::Cache>& cache,
                                            const rocksdb::CompactionFilter* filter = nullptr) {
@@ -67,6 +78,8 @@ rocksdb::DBOptions DatabaseOptions(rocksdb::Env* env) {
   options.create_missing_column_families = true;
   // The default would pass over damage in the middle, and so shorten history in silence.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.listeners.push_back(std::make_shared<NoRecovery>());
+  options.max_bgerror_resume_count = 0;
   options.allow_concurrent_memtable_write = false;
   // Otherwise a family that is rarely written would keep every write-ahead file alive.
   options.max_total_wal_size = 128 * kMiB;

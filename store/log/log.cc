@@ -7,6 +7,7 @@
 #include "store/log/fold.h"
 #include "store/log/head_file.h"
 #include "store/log/record.h"
+#include "store/log/steady.h"
 #include "store/log/wholeness.h"
 #include "store/state/index.h"
 
@@ -247,15 +248,13 @@ absl::StatusOr<std::vector<ObjectPtr>> Log::ObjectsAt(Revision revision, KindFil
     return absl::OutOfRangeError(fmt::format("there is no revision {}; the log has {} to {}",
                                              revision, floor(), present.revision()));
   }
-  while (true) {
-    const Revision floor_before = floor();
-    RETURN_IF_ERROR(CheckKept(revision));
-    absl::StatusOr<std::vector<ObjectPtr>> objects =
-        FoldObjects(*database_, revision, wanted, present);
-    if (floor() != floor_before) continue;  // What it read may have been going.
-    if (objects.ok()) RETURN_IF_ERROR(ApplyRenewals(*database_, revision, *objects));
-    return objects;
-  }
+  ASSIGN_OR_RETURN(std::vector<ObjectPtr> objects,
+                   ReadSteadily(*this, [&]() -> absl::StatusOr<std::vector<ObjectPtr>> {
+                     RETURN_IF_ERROR(CheckKept(revision));
+                     return FoldObjects(*database_, revision, wanted, present);
+                   }));
+  RETURN_IF_ERROR(ApplyRenewals(*database_, revision, objects));
+  return objects;
 }
 
 absl::StatusOr<Revision> Log::DeletionUpTo(std::string_view key, Revision last) const {

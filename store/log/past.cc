@@ -2,6 +2,7 @@
 
 #include "store/base/string_map.h"
 #include "store/log/record.h"
+#include "store/log/steady.h"
 #include "store/state/index.h"
 #include "store/value/api_error.h"
 
@@ -10,6 +11,23 @@ namespace {
 
 absl::Status TooOld(Revision revision) {
   return ApiError(410, "Expired", fmt::format("too old resource version: {}", revision));
+}
+
+absl::StatusOr<Revision> LastMadeBy(const Log& log, WallTime time, Revision newest) {
+  ASSIGN_OR_RETURN(const WallTime oldest, log.OldestTime());
+  Revision low = log.floor();
+  if (low > 0 && time < oldest) return 0;
+  Revision high = newest;
+  while (low < high) {
+    const Revision middle = low + (high - low) / 2;
+    ASSIGN_OR_RETURN(const std::optional<Event> next, log.Next(middle));
+    if (next && next->time.wall <= time) {
+      low = std::min(next->revision(), high);
+    } else {
+      high = middle;
+    }
+  }
+  return low;
 }
 
 }  // namespace
@@ -69,20 +87,7 @@ absl::StatusOr<Revision> RevisionAt(const Log& log, const When& when, WallTime n
   if (const auto* revision = std::get_if<Revision>(&when)) return *revision;
   const auto* age = std::get_if<Duration>(&when);
   const WallTime time = age != nullptr ? now - *age : std::get<WallTime>(when);
-  ASSIGN_OR_RETURN(const WallTime oldest, log.OldestTime());
-  Revision low = log.floor();
-  if (low > 0 && time < oldest) return 0;
-  Revision high = newest;
-  while (low < high) {
-    const Revision middle = low + (high - low) / 2;
-    ASSIGN_OR_RETURN(const std::optional<Event> next, log.Next(middle));
-    if (next && next->time.wall <= time) {
-      low = std::min(next->revision(), high);
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return ReadSteadily(log, [&] { return LastMadeBy(log, time, newest); });
 }
 
 absl::Status ScanChanges(const Log& log, const State& present, std::string_view key, Revision last,

@@ -9,6 +9,7 @@
 #include "store/log/past.h"
 #include "store/log/redaction.h"
 #include "store/log/revision_jump.h"
+#include "store/log/steady.h"
 #include "store/log/verify.h"
 #include "store/state/index.h"
 #include "support.h"
@@ -194,6 +195,22 @@ TEST_F(RetentionTest, AReaderThatRacesWithItIsRightOrRefused) {
   });
   for (Revision floor = 10; floor < 150; floor += 7)
     ASSERT_EQ(RaiseFloor(*log_, floor, present), absl::OkStatus());
+}
+
+TEST_F(RetentionTest, AReadThatItOvertakesIsMadeAgain) {
+  for (int i = 0; i < 60; ++i) {
+    WriteSomething();
+    Pass(1s);
+  }
+  std::vector<Revision> starts;
+  const absl::StatusOr<std::optional<Event>> first = ReadSteadily(*log_, [&] {
+    starts.push_back(log_->floor());
+    if (starts.size() == 1) RaiseFloor(*log_, 30, cluster_.state()).IgnoreError();
+    return log_->Next(starts.back());
+  });
+  ASSERT_GT(log_->floor(), 0);
+  EXPECT_THAT(starts, testing::ElementsAre(0, log_->floor()));
+  EXPECT_EQ(first.value().value_or(Event()).revision(), log_->floor() + 1);
 }
 
 TEST_F(RetentionTest, ALeaseKeepsItsChangesOfHolder) {
