@@ -1,0 +1,3 @@
+image: app:1
+readyAfter: 200ms
+hookExitCode: 0
