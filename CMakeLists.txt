@@ -15,7 +15,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 find_program(MOLD mold)
 if(MOLD)
@@ -56,6 +58,12 @@ find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
 set_property(TARGET PkgConfig::rocksdb PROPERTY INTERFACE_LINK_LIBRARIES
   ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)
 
+# Most sources include these, and reading them takes half of a source's time.
+set(MUSTER_PRECOMPILED
+  <absl/container/btree_map.h> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
+  <absl/container/inlined_vector.h> <absl/status/statusor.h> <algorithm> <chrono> <deque>
+  <filesystem> <fmt/format.h> <functional> <random> <store/schema/proto/core_v1.pb.h> <thread>)
+
 # Makes a library of a top-level folder. Its include path holds a link to that folder alone, and
 # the paths of the libraries it links, so an include that points upwards does not compile.
 function(muster_layer folder)
@@ -68,6 +76,7 @@ function(muster_layer folder)
   target_include_directories(muster_${folder} PUBLIC ${root})
   target_compile_options(muster_${folder} PUBLIC ${MUSTER_WARNINGS})
   target_link_libraries(muster_${folder} ${ARGN})
+  target_precompile_headers(muster_${folder} PRIVATE ${MUSTER_PRECOMPILED})
 endfunction()
 
 add_subdirectory(store/schema/proto)
@@ -96,6 +105,8 @@ muster_layer(controller
 # These let loops become vectors, and change no rounding.
 set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
   PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math -ffinite-math-only -fno-signed-zeros)
+set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
+  apiserver/discovery/discovery.cc PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 muster_layer(cmd PUBLIC muster_apiserver muster_controller CLI11::CLI11)
 
 add_executable(muster cmd/main.cc)

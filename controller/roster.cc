@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include "controller/autoscaling/autoscaler.h"
 #include "controller/housekeeping/housekeeping.h"
 #include "controller/housekeeping/policies.h"
 #include "controller/nodes/lifecycle.h"
@@ -10,7 +11,7 @@
 #include "controller/scheduler/scheduler.h"
 #include "controller/simulation/simulation.h"
 #include "controller/volumes/volumes.h"
-#include "controller/workloads/replicas.h"
+#include "controller/workloads/workloads.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -62,11 +63,24 @@ std::vector<Row> Rows(const RosterOptions& options, const Vigil& vigil) {
       {kPodCollector, with_vigil(MakeStrandedPodCollector)},
       {kPodCollector, MakeFinishedPodCollector},
       {"resourcequota", MakeQuotaController},
+      {"horizontalpodautoscaling",
+       [&](std::string_view name) { return MakeAutoscaler(name, options.meter); }},
+      {"deployment", MakeDeploymentController},
+      {"statefulset", MakeStatefulSetController},
+      {"daemonset", MakeDaemonSetController},
+      {"cronjob", MakeCronJobController},
+      {"job", MakeJobController},
+      {"job", MakeJobPodReleaser},
+      {"ttl-after-finished", MakeFinishedJobCollector},
       {"replicationcontroller", MakeReplicationController},
       {"replicaset", MakeReplicaSetController},
       {"ephemeral-volume", MakeEphemeralVolumeController},
       {"persistentvolume-binder", MakeVolumeBinder},
       {kSchedulerName, [](std::string_view) { return std::make_unique<Scheduler>(); }},
+      {"disruption", MakeDisruptionController},
+      {"endpoint", MakeEndpointsController},
+      {"endpointslice", MakeEndpointSliceController},
+      {"endpointslicemirroring", MakeEndpointsMirror},
       {"garbage-collector", MakeGarbageCollector},
       {"volume-protection", MakeVolumeProtection},
       {"namespace", MakeNamespaceController},
@@ -122,6 +136,8 @@ Controllers MakeControllers(const RosterOptions& options) {
     controllers.push_back(MakeVolumeSimulator("simulated-volumes"));
     controllers.push_back(MakeLoadBalancerSimulator("simulated-load-balancers"));
   }
+  if (!options.api_address.cluster_ip.empty())
+    controllers.push_back(MakeApiServiceKeeper("kubernetes-service", options.api_address));
   controllers.push_back(MakeDefinitionKeeper("custom-resource-definitions"));
   controllers.push_back(MakeEventExpiry("event-expiry"));
   return controllers;

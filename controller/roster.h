@@ -6,8 +6,10 @@
 
 #include "controller/access/access.h"
 #include "controller/certificates/certificates.h"
+#include "controller/network/network.h"
 #include "controller/nodes/options.h"
 #include "store/engine/core.h"
+#include "store/metering/meter.h"
 
 namespace muster {
 
@@ -19,6 +21,8 @@ struct RosterOptions {
   SignToken sign_token;
   SignCertificate sign_certificate;
   NodeOptions nodes;
+  std::shared_ptr<const Meter> meter;
+  ApiAddress api_address;
 };
 
 // The controllers that can be switched on and off.

@@ -6,6 +6,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cc)
 add_executable(muster-tests ${sources})
 target_include_directories(muster-tests PRIVATE unit)
 target_compile_options(muster-tests PRIVATE -O1)
+target_precompile_headers(muster-tests PRIVATE ${MUSTER_PRECOMPILED} <gmock/gmock.h>)
 target_link_libraries(muster-tests PRIVATE muster_cmd PkgConfig::rocksdb GTest::gmock_main)
 # The codecs are tested on every kind in the schema, served or not.
 target_link_options(muster-tests PRIVATE

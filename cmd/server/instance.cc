@@ -11,6 +11,7 @@
 
 #include "apiserver/auth/tokens.h"
 #include "apiserver/proxy/address_guard.h"
+#include "cmd/server/api_address.h"
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
 #include "cmd/server/kubelet_polling.h"
@@ -48,6 +49,8 @@ std::vector<std::string> ServerNames(const ServeOptions& options, const Listener
   gethostname(host.data(), host.size() - 1);
   if (const std::string name = Lower(host.data()); CheckDnsSubdomain(name).empty())
     names.push_back(name);
+  if (std::string ip = FindApiAddress(options, listener).ip; !ip.empty())
+    names.push_back(std::move(ip));
   if (!options.advertise_address.empty()) names.push_back(options.advertise_address);
   names.insert(names.end(), options.more_names.begin(), options.more_names.end());
   return names;
@@ -144,7 +147,8 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Serve(const ServeOptions& op
     api.meter = simulates ? MakeSimulatedMeter() : kubelets;
     Controllers controllers =
         MakeControllers({options.controllers, simulates, authority->CertificatePem(), sign,
-                         std::bind_front(&Authority::Sign, authority), nodes});
+                         std::bind_front(&Authority::Sign, authority), nodes, api.meter,
+                         FindApiAddress(options, listener)});
     if (options.resources.sets_initial)
       controllers.push_back(MakeUsageRecorder("usage-recorder", api.meter));
     RETURN_IF_ERROR(instance->Assemble(std::move(recovered), settled, std::move(controllers),

@@ -2,6 +2,7 @@
 
 #include "controller/access/access.h"
 #include "controller/runtime/owning.h"
+#include "controller/runtime/selector_book.h"
 #include "store/codec/protobuf.h"
 #include "store/schema/proto/rbac_v1.pb.h"
 #include "store/state/index.h"

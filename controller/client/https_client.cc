@@ -80,7 +80,7 @@ class HttpsClient final : public Client {
     const std::string host = part(CURLUPART_HOST);
     if (std::string proxy = endpoint_.proxy_url; !proxy.empty()) {
       // To Go, socks5 means that the proxy resolves names.
-      if (proxy.starts_with("socks5:")) proxy.insert(proxy.find(':'), "h");
+      if (proxy.starts_with("socks5:")) proxy = Concat("socks5h:", Cut(proxy, ':').second);
       Set(CURLOPT_PROXY, proxy.c_str());
       Set(CURLOPT_NOPROXY, "");
     } else if (IsLoopbackUrl(endpoint_.url)) {

@@ -2,17 +2,13 @@
 #include "controller/runtime/owning.h"
 #include "store/rules/metadata.h"
 #include "store/state/index.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
 
 bool IsWaitingOn(const Object& object, std::string_view finalizer) {
-  if (!object.metadata().is_terminating()) return false;
-  for (const WireField& field : WireFields(object.metadata().bytes())) {
-    if (field.number == metav1::ObjectMeta::kFinalizersFieldNumber && field.bytes == finalizer)
-      return true;
-  }
-  return false;
+  return object.metadata().is_terminating() && HasFinalizer(object, finalizer);
 }
 
 enum class Standing : uint8_t { kPresent, kGone, kAwaitsDependents };

@@ -5,6 +5,7 @@
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/entries.h"
 #include "store/value/names.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 namespace {
@@ -34,8 +35,9 @@ bool Fill(std::string& field, const std::string& value) {
 
 bool SetIdentity(corev1::Node& node, const Machine& machine) {
   bool is_changed = Fill(*node.mutable_spec()->mutable_provider_id(), machine.provider_id);
-  for (const auto& [key, text] : {std::pair("topology.kubernetes.io/region", &machine.region),
-                                  {"topology.kubernetes.io/zone", &machine.zone},
+  for (const auto& [key, text] : {std::pair<std::string_view, const std::string*>(
+                                      "topology.kubernetes.io/region", &machine.region),
+                                  {kZoneLabel, &machine.zone},
                                   {"node.kubernetes.io/instance-type", &machine.type},
                                   {"muster/network-factor", &machine.network_factor}}) {
     if (const std::string value = AsLabelValue(*text); !value.empty())

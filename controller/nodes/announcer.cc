@@ -39,7 +39,9 @@ class NodeAnnouncer final : public Controller {
 
   void Step(Cluster& cluster) override {
     const News& news = news_.front();
-    recorder_.Record(*news.node, {news.is_warning, "Monitor", news.reason, news.message}, cluster);
+    recorder_.Record(*news.node,
+                     {news.is_warning, std::string(news.reason), std::string(news.message)},
+                     cluster);
     news_.pop_front();
   }
 

@@ -89,8 +89,8 @@ class PodRangeAllocator final : public Reconciler {
     // Only a node with a kubelet suffers, and the others may be many.
     if (Readiness::Of(object).heartbeat.empty()) return {};
     const std::string message = Concat("Node ", object.name(), " status is now: CIDRNotAvailable");
-    std::optional<Request> event = recorder_.RequestIfNew(
-        object, {false, "Allocate", "CIDRNotAvailable", message}, state, now.wall);
+    std::optional<Request> event =
+        recorder_.RequestIfNew(object, {false, "CIDRNotAvailable", message}, state, now.wall);
     return event ? Plan{.writes = {*std::move(event)}} : Plan();
   }
 

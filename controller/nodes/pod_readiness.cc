@@ -35,8 +35,7 @@ class PodReadinessMarker final : public Reconciler {
   void Written(const std::string& /*key*/, const Request& /*request*/,
                const absl::StatusOr<Outcome>& outcome, Cluster& cluster) override {
     if (!outcome.ok()) return;
-    recorder_.Record(*outcome->object, {true, "MarkNotReady", "NodeNotReady", "Node is not ready"},
-                     cluster);
+    recorder_.Record(*outcome->object, {true, "NodeNotReady", "Node is not ready"}, cluster);
   }
 
   EventRecorder recorder_{kNodeController};

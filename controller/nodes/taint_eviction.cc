@@ -2,7 +2,9 @@
 #include "controller/nodes/lifecycle.h"
 #include "controller/runtime/event_recorder.h"
 #include "controller/runtime/reconciler.h"
+#include "controller/runtime/stopwatches.h"
 #include "store/codec/protobuf.h"
+#include "store/rules/pod/tolerations.h"
 #include "store/state/index.h"
 
 namespace muster {
@@ -11,20 +13,12 @@ namespace {
 using corev1::Pod;
 using corev1::Taint;
 
-bool Matches(const corev1::Toleration& toleration, const Taint& taint) {
-  return (toleration.key().empty() || toleration.key() == taint.key()) &&
-         (toleration.effect().empty() || toleration.effect() == taint.effect()) &&
-         (toleration.operator_() == "Exists" || toleration.value() == taint.value());
-}
-
 // How long the pod bears the taint; nothing if for ever. Its first matching toleration decides.
 std::optional<Duration> Patience(const Pod& pod, const Taint& taint) {
-  constexpr int64_t kLongestSeconds = int64_t{100} * 365 * 24 * 3600;
   for (const corev1::Toleration& toleration : pod.spec().tolerations()) {
-    if (!Matches(toleration, taint)) continue;
+    if (!Tolerates(toleration, taint)) continue;
     if (!toleration.has_toleration_seconds()) return std::nullopt;
-    return std::chrono::seconds(
-        std::clamp<int64_t>(toleration.toleration_seconds(), 0, kLongestSeconds));
+    return SaturatedSeconds(toleration.toleration_seconds());
   }
   return Duration();
 }
@@ -93,8 +87,8 @@ class TaintEvictor final : public Reconciler {
     const auto announce = [&](std::string_view what) {
       const std::string message =
           Concat(what, " Pod ", pod.metadata().namespace_(), "/", pod.metadata().name());
-      if (auto event = recorder_.RequestIfNew(
-              object, {false, "Evict", "TaintManagerEviction", message}, state, now.wall))
+      if (auto event = recorder_.RequestIfNew(object, {false, "TaintManagerEviction", message},
+                                              state, now.wall))
         plan.writes.push_back(*std::move(event));
     };
     if (deadline == kNever) {

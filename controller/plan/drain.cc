@@ -6,6 +6,7 @@
 #include "store/codec/repeated_field.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/policy_v1.pb.h"
+#include "store/state/metadata_fields.h"
 #include "store/value/timestamp.h"
 
 namespace muster {
@@ -14,15 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int32_t kLeastPriorityKept = -10;
-
-std::string_view Annotation(const Object& object, std::string_view key) {
-  for (const WireField& entry : WireFields(
-           AllOfField(object.metadata().bytes(), metav1::ObjectMeta::kAnnotationsFieldNumber))) {
-    if (BytesAt(entry.bytes, {util::StringEntry::kKeyFieldNumber}) == key)
-      return BytesAt(entry.bytes, {util::StringEntry::kValueFieldNumber});
-  }
-  return "";
-}
 
 // Returns its name, or nothing.
 std::string_view LocalVolumeOf(const Object& pod) {
@@ -38,8 +30,8 @@ std::string_view LocalVolumeOf(const Object& pod) {
          BytesAt(source.bytes, {corev1::EmptyDirVolumeSource::kMediumFieldNumber}) != "Memory");
     if (!is_local) continue;
     const std::string_view name = BytesAt(volume.bytes, {corev1::Volume::kNameFieldNumber});
-    const std::vector<std::string_view> spared =
-        Split(Annotation(pod, "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"), ',');
+    const std::vector<std::string_view> spared = Split(
+        AnnotationOf(pod, "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"), ',');
     if (!std::ranges::any_of(spared, [&](std::string_view each) { return Trim(each) == name; }))
       return name;
   }
@@ -57,7 +49,7 @@ std::string ObjectionTo(const ClassifiedPod& pod, std::string_view controller_ki
                         BudgetLedger& budgets, WallTime now) {
   const Object& object = *pod.object;
   const std::string_view is_safe =
-      Annotation(object, "cluster-autoscaler.kubernetes.io/safe-to-evict");
+      AnnotationOf(object, "cluster-autoscaler.kubernetes.io/safe-to-evict");
   if (is_safe == "true" || IsLongTerminating(object, now)) return "";
   if (is_safe == "on-completion") return "must be left to finish";
   if (!IsOneOf(controller_kind, {"ReplicaSet", "ReplicationController", "StatefulSet", "Job"}))
@@ -73,7 +65,9 @@ std::string ObjectionTo(const ClassifiedPod& pod, std::string_view controller_ki
 
 }  // namespace
 
-bool IsMirror(const Object& pod) { return !Annotation(pod, "kubernetes.io/config.mirror").empty(); }
+bool IsMirror(const Object& pod) {
+  return !AnnotationOf(pod, "kubernetes.io/config.mirror").empty();
+}
 
 BudgetLedger::BudgetLedger(const State& state) {
   for (const ObjectPtr& object : state.List(Concat(kBudgets, "/"))) {
@@ -139,7 +133,7 @@ Drain DrainOf(Site& site, const NodeState& node, BudgetLedger& budgets, WallTime
 }
 
 std::string ExemptionOf(const Object& node) {
-  if (Annotation(node, "cluster-autoscaler.kubernetes.io/scale-down-disabled") == "true")
+  if (AnnotationOf(node, "cluster-autoscaler.kubernetes.io/scale-down-disabled") == "true")
     return "scale-down is disabled by its annotation";
   return node.metadata().Label("node-role.kubernetes.io/control-plane")
              ? "it runs the control plane"

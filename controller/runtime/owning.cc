@@ -2,6 +2,7 @@
 
 #include "store/codec/protobuf.h"
 #include "store/state/index.h"
+#include "store/value/entries.h"
 
 namespace muster {
 namespace {
@@ -89,36 +90,6 @@ size_t DeleteAll(const State& state, std::string_view prefix, Plan& plan) {
   });
   plan.rest += std::chrono::microseconds(found);
   return found;
-}
-
-ClaimedPods ClaimPods(const Object& owner, const Selector& selector, const State& state,
-                      Plan& plan) {
-  const std::string uid(owner.metadata().uid());
-  const std::string prefix = Key{kPods, Key::Parse(owner.key).namespace_name, ""}.ToString();
-  const bool may_change = !owner.metadata().is_terminating();
-  ClaimedPods claim;
-  for (ObjectPtr& pod : state.ListTerm(OwnedBy(uid), prefix)) {
-    ++claim.examined;
-    const auto controller = ControllerOf(*pod);
-    if (!controller || controller->uid() != uid) continue;
-    if (Selects(selector, *pod)) {
-      claim.pods.push_back(std::move(pod));
-    } else if (may_change) {
-      plan.writes.push_back(RemoveOwners(*pod, {uid}));
-    }
-  }
-  if (!may_change) return claim;
-  state.ScanTerm(UncontrolledPods(), prefix, {}, [&](const ObjectPtr& pod) {
-    ++claim.examined;
-    if (Selects(selector, *pod) && !pod->metadata().is_terminating())
-      plan.writes.push_back(AddOwner(*pod, ControlledBy(owner)));
-    return true;
-  });
-  return claim;
-}
-
-bool Selects(const Selector& selector, const Object& object) {
-  return selector.MatchesWith([&](std::string_view key) { return object.metadata().Label(key); });
 }
 
 }  // namespace muster

@@ -7,7 +7,6 @@
 
 #include "controller/runtime/reconciler.h"
 #include "store/schema/proto/meta_v1.pb.h"
-#include "store/value/selector.h"
 
 namespace muster {
 
@@ -29,17 +28,5 @@ Request RemoveFinalizer(const Object& object, std::string_view finalizer);
 // Adds to `plan` the deletion of some objects under `prefix`, and returns how many are there at
 // least. The caller is to look again when they change.
 size_t DeleteAll(const State& state, std::string_view prefix, Plan& plan);
-
-struct ClaimedPods {
-  std::vector<ObjectPtr> pods;
-  size_t examined = 0;
-};
-
-// Returns the pods that `owner` controls and selects. Adds to `plan` the adoption of those that it
-// selects and nobody controls, and the release of those that it no longer selects.
-ClaimedPods ClaimPods(const Object& owner, const Selector& selector, const State& state,
-                      Plan& plan);
-
-bool Selects(const Selector& selector, const Object& object);
 
 }  // namespace muster

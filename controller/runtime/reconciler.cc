@@ -3,20 +3,25 @@
 #include <utility>
 
 namespace muster {
-namespace {
 
 using namespace std::chrono_literals;
 
-Duration BackOff(int failures) {
-  return std::min<Duration>(5ms * (int64_t{1} << std::min(failures - 1, 20)), 5min);
+void Plan::RestAfter(size_t objects) {
+  constexpr size_t kCheap = 100;
+  if (objects > kCheap) rest += 10us * objects;
 }
 
-}  // namespace
+Duration Doubled(Duration first, int64_t times, Duration most) {
+  constexpr int64_t kEnough = 24;
+  return std::min(first * (int64_t{1} << std::min(times, kEnough)), most);
+}
 
 void Reconciler::Observe(const Event& event, const State& state) {
   noticed_ = &event;
   if (event.object->key == active_key_ && !event.actor.IsController(name_)) {
-    plan_.writes.clear();  // They were for an object that has since changed.
+    // They were for an object that has since changed.
+    plan_.writes.clear();
+    plan_.remarks.clear();
     Wake(active_key_);
   }
   Notice(event, state);
@@ -30,7 +35,13 @@ Uptime Reconciler::NextStep() const {
 
 void Reconciler::Step(Cluster& cluster) {
   if (active_key_.empty()) StartNextPlan(cluster);
-  plan_.writes.empty() ? FinishPlan(cluster.now().uptime, false) : WriteNext(cluster);
+  const bool is_done = plan_.writes.empty();
+  if (!is_done) WriteNext(cluster);
+  if (plan_.writes.empty()) {
+    for (const Remark& remark : std::exchange(plan_.remarks, {}))
+      Tell(active_key_, remark, cluster);
+  }
+  if (is_done) FinishPlan(cluster.now().uptime, false);
 }
 
 void Reconciler::Wake(std::string_view key) {
@@ -40,6 +51,19 @@ void Reconciler::Wake(std::string_view key) {
   if (is_own_doing && entry.failures > 0 && entry.turn) return;
   if (!is_own_doing) entry.cause = noticed_->revision();
   Schedule(key, entry, std::max(entry.rests_until, noticed_->time.uptime));
+}
+
+void Reconciler::Wake(std::string_view key, Revision cause) {
+  Wake(key);
+  entries_[key].cause = cause;
+}
+
+void Reconciler::Tell(std::string_view key, const Remark& remark, Cluster& cluster) {
+  if (const auto entry = entries_.find(key);
+      remark.is_warning && entry != entries_.end() && entry->second.failures > 0)
+    return;
+  if (const ObjectPtr about = cluster.state().Find(key))
+    own_recorder_.Record(*about, remark, cluster);
 }
 
 void Reconciler::Schedule(std::string_view key, Entry& entry, Uptime when) {
@@ -76,7 +100,7 @@ void Reconciler::FinishPlan(Uptime now, bool has_failed) {
   entry.failures = has_failed ? entry.failures + 1 : 0;
   if (has_failed) {
     if (entry.turn) queue_.erase(*std::exchange(entry.turn, std::nullopt));
-    Schedule(key, entry, now + BackOff(entry.failures));
+    Schedule(key, entry, now + Doubled(5ms, entry.failures - 1, 5min));
   } else if (plan.again_after) {
     Schedule(key, entry, now + *plan.again_after);
   } else if (!entry.turn && plan.rest == Duration()) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "controller/runtime/event_recorder.h"
 #include "store/base/string_map.h"
 #include "store/engine/controller.h"
 
@@ -13,19 +14,31 @@ namespace muster {
 
 // What it takes to bring one key to where it should be.
 struct Plan {
+  // Keeps the sooner of this and an earlier wish.
+  void AgainAfter(Duration time) { again_after = std::min(again_after.value_or(time), time); }
+  // For a key that each change of many objects wakes, and that has looked at them all.
+  void RestAfter(size_t objects);
+
   // Made in order. If one is refused the rest are dropped, and the key is tried again later.
   std::deque<Request> writes;
   // When to look again although nothing has happened.
   std::optional<Duration> again_after;
   // How long to leave the key alone whatever happens, if looking at it was costly.
   Duration rest{};
+  // Events about the key's object, for when all the writes have been made.
+  std::vector<Remark> remarks;
 };
+
+// `first`, doubled so many times, up to `most`.
+Duration Doubled(Duration first, int64_t times, Duration most);
 
 // A controller that looks at one key at a time. A subclass says which keys an event wakes, and
 // what each then needs; queueing, timers, back-off and the causes of writes are done here.
 class Reconciler : public Controller {
  public:
-  explicit Reconciler(std::string_view name) : name_(name) {}
+  // `component` is a constant, and the source of its Events.
+  explicit Reconciler(std::string_view name, std::string_view component = {})
+      : name_(name), own_recorder_(component) {}
 
   std::string_view name() const final { return name_; }
   void Observe(const Event& event, const State& state) final;
@@ -34,7 +47,13 @@ class Reconciler : public Controller {
 
  protected:
   // For Notice to call. A key that is woken many times before its turn has one turn.
+  // Its writes name the last change by another that woke it as their cause, or else `cause`.
   void Wake(std::string_view key);
+  void Wake(std::string_view key, Revision cause);
+
+  // Records an Event about the object at `key`, if that is still there. A key that is being
+  // tried again has had its warning.
+  void Tell(std::string_view key, const Remark& remark, Cluster& cluster);
 
  private:
   virtual void Notice(const Event& event, const State& state) = 0;
@@ -61,6 +80,7 @@ class Reconciler : public Controller {
   void FinishPlan(Uptime now, bool has_failed);
 
   std::string name_;
+  EventRecorder own_recorder_;
   StringMap<Entry> entries_;
   absl::btree_map<Turn, std::string> queue_;
   uint64_t turns_given_ = 0;

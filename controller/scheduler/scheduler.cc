@@ -81,9 +81,9 @@ void Scheduler::PlaceNext(Cluster& cluster) {
   if (std::vector<Request> writes = WritesFor(decision, pod, cluster.now().wall); !writes.empty()) {
     // The pod stays first in the queue, until it is seen to be bound or needs no more writes.
     const absl::Status status = cluster.WriteTogether(std::move(writes));
-    if (status.ok() && !is_silent_) RecordEvents(decision, recorder_, cluster);
+    if (status.ok() && !is_silent_) RecordEvents(decision, cluster);
     if (status.ok() || MustPause(status, cluster)) return;
-    if (!is_silent_) RecordFailure(pod, MessageOf(status), recorder_, cluster);
+    if (!is_silent_) RecordFailure(pod, MessageOf(status), cluster);
     return queue_.Park(pod.object->key, pod.object->key, Interests::All());
   }
   const std::string line = PodQueue::LineFor(pod, decision);
@@ -110,7 +110,7 @@ void Scheduler::ReportNext(Cluster& cluster) {
   std::optional<Request> report = ReportFor(*pod.object, why, cluster.now().wall);
   if (why.empty() || !report) return;
   const absl::Status status = cluster.Write(*std::move(report)).status();
-  if (status.ok()) RecordFailure(pod, why, recorder_, cluster);
+  if (status.ok()) RecordFailure(pod, why, cluster);
   if (MustPause(status, cluster)) queue_.RequestReport(pod.object->key);
 }
 

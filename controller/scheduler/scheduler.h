@@ -1,7 +1,7 @@
 #pragma once
 
-#include "controller/runtime/event_recorder.h"
 #include "controller/scheduler/sweep.h"
+#include "store/engine/controller.h"
 
 namespace muster {
 
@@ -33,7 +33,6 @@ class Scheduler final : public Controller {
   Decider decider_{fleet_};
   PodQueue queue_;
   Sweep sweep_;
-  EventRecorder recorder_{kDefaultScheduler};
   // Reports come in runs of one line.
   struct {
     std::string line;

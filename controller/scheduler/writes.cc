@@ -1,5 +1,6 @@
 #include "controller/scheduler/writes.h"
 
+#include "controller/runtime/event_recorder.h"
 #include "controller/scheduler/model/pod_fields.h"
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
@@ -101,19 +102,20 @@ std::vector<Request> WritesFor(const Decision& decision, const ClassifiedPod& po
   return writes;
 }
 
-void RecordEvents(const Decision& decision, EventRecorder& recorder, Cluster& cluster) {
+void RecordEvents(const Decision& decision, Cluster& cluster) {
   for (const auto& [pod, node, victims] : decision.placements) {
     const auto record = [&, &scheduler = pod.pod_class->scheduler_name()](
                             const Object& about, std::string_view action, std::string_view reason,
-                            std::string_view message) {
-      recorder.Record(about, {false, action, reason, message, scheduler}, cluster);
+                            std::string message) {
+      RecordAction(about, {false, std::string(reason), std::move(message)}, action, scheduler,
+                   cluster);
     };
     if (decision.kind == kBind) {
       record(
           *pod.object, "Binding", "Scheduled",
           Concat("Successfully assigned ", Cut(pod.object->key, '/').second, " to ", node->name()));
     } else if (!decision.message.empty()) {
-      RecordFailure(pod, decision.message, recorder, cluster);
+      RecordFailure(pod, decision.message, cluster);
     }
     for (const ClassifiedPod& victim : victims) {
       if (IsLeaving(victim)) continue;
@@ -129,11 +131,9 @@ std::optional<Request> ReportFor(const Object& pod, std::string_view why, WallTi
   return Because(pod, UpdateRequest(parsed, "status"));
 }
 
-void RecordFailure(const ClassifiedPod& pod, std::string_view why, EventRecorder& recorder,
-                   Cluster& cluster) {
-  recorder.Record(*pod.object,
-                  {true, "Scheduling", "FailedScheduling", why, pod.pod_class->scheduler_name()},
-                  cluster);
+void RecordFailure(const ClassifiedPod& pod, std::string_view why, Cluster& cluster) {
+  RecordAction(*pod.object, {true, "FailedScheduling", std::string(why)}, "Scheduling",
+               pod.pod_class->scheduler_name(), cluster);
 }
 
 }  // namespace muster

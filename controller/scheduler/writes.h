@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "controller/runtime/event_recorder.h"
 #include "controller/scheduler/decide/decider.h"
+#include "store/engine/controller.h"
 
 namespace muster {
 
@@ -14,11 +14,10 @@ namespace muster {
 std::vector<Request> WritesFor(const Decision& decision, const ClassifiedPod& pod, WallTime now);
 
 // The Events that tell of those writes.
-void RecordEvents(const Decision& decision, EventRecorder& recorder, Cluster& cluster);
+void RecordEvents(const Decision& decision, Cluster& cluster);
 
 // Says in the pod's status why it waits, unless that says so already.
 std::optional<Request> ReportFor(const Object& pod, std::string_view why, WallTime now);
-void RecordFailure(const ClassifiedPod& pod, std::string_view why, EventRecorder& recorder,
-                   Cluster& cluster);
+void RecordFailure(const ClassifiedPod& pod, std::string_view why, Cluster& cluster);
 
 }  // namespace muster

@@ -168,7 +168,8 @@ class PodSimulator final : public Reconciler {
                    const std::optional<MissingData>& missing, const State& state, WallTime now,
                    Plan& plan) {
     const auto warn = [&](std::string_view reason, std::string_view message) {
-      if (auto note = recorder_.RequestIfNew(pod, {true, "Start", reason, message}, state, now))
+      if (auto note = recorder_.RequestIfNew(pod, {true, std::string(reason), std::string(message)},
+                                             state, now))
         plan.writes.push_back(*std::move(note));
     };
     for (const std::string& complaint : script.complaints) warn("InvalidAnnotation", complaint);

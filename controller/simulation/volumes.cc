@@ -79,8 +79,8 @@ class VolumeSimulator final : public Reconciler {
     if (state.Find(KeyOf<PersistentVolume>("", name).ToString()) != nullptr) return {};
     Plan plan{.writes = {CreateRequest(volume)}};
     const std::string message = "Successfully provisioned volume " + name;
-    if (auto note = recorder_.RequestIfNew(
-            object, {false, "Provision", "ProvisioningSucceeded", message}, state, now))
+    if (auto note =
+            recorder_.RequestIfNew(object, {false, "ProvisioningSucceeded", message}, state, now))
       plan.writes.push_back(*std::move(note));
     return plan;
   }

@@ -98,8 +98,7 @@ class EphemeralVolumes final : public Reconciler {
   std::optional<Request> Complaint(const Object& pod, std::string_view volume,
                                    std::string_view fault, const State& state, Moment now) {
     const std::string message = Concat("ephemeral volume ", volume, ": ", fault);
-    return recorder_.RequestIfNew(pod, {true, "Binding", "FailedBinding", message}, state,
-                                  now.wall);
+    return recorder_.RequestIfNew(pod, {true, "FailedBinding", message}, state, now.wall);
   }
 
   EventRecorder recorder_{"ephemeral_volume"};

@@ -7,6 +7,7 @@
 #include "store/state/index.h"
 #include "store/value/api_error.h"
 #include "store/value/entries.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 namespace {
@@ -168,7 +169,7 @@ bool MayLabel(std::string_view key) {
   return domain.ends_with(".kubelet.kubernetes.io") || domain.ends_with(".node.kubernetes.io") ||
          IsOneOf(key, {"kubernetes.io/hostname", "kubernetes.io/arch", "kubernetes.io/os",
                        "beta.kubernetes.io/arch", "beta.kubernetes.io/os",
-                       "beta.kubernetes.io/instance-type", "topology.kubernetes.io/zone",
+                       "beta.kubernetes.io/instance-type", kZoneLabel,
                        "topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/zone",
                        "failure-domain.beta.kubernetes.io/region"});
 }

@@ -23,9 +23,8 @@ std::string Random::Uid() {
 }
 
 std::string Random::NameSuffix() {
-  constexpr std::string_view kAlphabet = "bcdfghjklmnpqrstvwxz2456789";
   std::string suffix(5, ' ');
-  for (char& letter : suffix) letter = kAlphabet[Below(kAlphabet.size())];
+  for (char& letter : suffix) letter = kNameAlphabet[Below(kNameAlphabet.size())];
   return suffix;
 }
 

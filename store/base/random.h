@@ -2,8 +2,12 @@
 
 #include <random>
 #include <string>
+#include <string_view>
 
 namespace muster {
+
+// Generated names use these, which cannot spell a word.
+inline constexpr std::string_view kNameAlphabet = "bcdfghjklmnpqrstvwxz2456789";
 
 // The source of generated names and ids. It is passed in, so that a seed repeats a run.
 // Not for secrets, and not thread-safe.
@@ -17,7 +21,7 @@ class Random {
   // A version 4 UUID.
   std::string Uid();
 
-  // Five characters that cannot spell a word.
+  // Five characters.
   std::string NameSuffix();
 
  private:

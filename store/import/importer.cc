@@ -8,13 +8,13 @@
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
+#include "store/state/index.h"
 #include "store/value/timestamp.h"
 #include "store/write/foreign.h"
 
 namespace muster {
 namespace {
 
-constexpr std::string_view kNamespaces = "namespaces";
 // A steady clock counts nanoseconds, and so not even three centuries.
 constexpr Uptime kLongestUptime = std::chrono::years(100);
 

@@ -110,4 +110,8 @@ void ValidateSelector(const metav1::LabelSelector& selector, const Path& at) {
   });
 }
 
+std::string_view NameOrPrefix(const metav1::ObjectMeta& metadata) {
+  return metadata.name().empty() ? metadata.generate_name() : metadata.name();
+}
+
 }  // namespace muster

@@ -21,4 +21,7 @@ void ValidateAnnotations(const Labels& annotations, const Path& at);
 void ValidateFinalizer(std::string_view finalizer, const Path& at);
 void ValidateSelector(const metav1::LabelSelector& selector, const Path& at);
 
+// For a message about an object whose name may be yet to be generated.
+std::string_view NameOrPrefix(const metav1::ObjectMeta& metadata);
+
 }  // namespace muster

@@ -46,6 +46,7 @@ struct Traits {
   bool has_generation = false;  // Which counts the changes to everything but metadata and status.
   bool is_created_with_status = false;
   bool is_created_by_update = false;
+  bool is_admitted_unnamed = false;  // A name is generated only after Admit.
   bool delete_returns_object = false;
   bool orphans_by_default = false;
   bool needs_version_to_update = false;

@@ -43,8 +43,10 @@ Terms TermsOf(const Object& object) {
     is_controlled |=
         FindField(field.bytes, metav1::OwnerReference::kControllerFieldNumber).integer != 0;
   }
+  if (!is_controlled &&
+      (object.Is(kPods) || object.Is(kReplicaSets) || object.Is(kControllerRevisions)))
+    terms.push_back(Uncontrolled());
   if (object.Is(kPods)) {
-    if (!is_controlled) terms.push_back(UncontrolledPods());
     if (const auto node = NodeOfPod(object.bytes); !node.empty()) terms.push_back(PodsOnNode(node));
   } else if (object.Is(kRoleBindings) || object.Is(kClusterRoleBindings)) {
     AddSubjects(Parse<rbacv1::RoleBinding>(object.bytes), terms);

@@ -14,6 +14,9 @@ namespace muster {
 
 // The storage names of the kinds that the store itself treats specially.
 inline constexpr std::string_view kPods = "pods";
+inline constexpr std::string_view kReplicaSets = "replicasets.apps";
+inline constexpr std::string_view kControllerRevisions = "controllerrevisions.apps";
+inline constexpr std::string_view kNamespaces = "namespaces";
 inline constexpr std::string_view kNodes = "nodes";
 inline constexpr std::string_view kServices = "services";
 inline constexpr std::string_view kSecrets = "secrets";
@@ -33,7 +36,8 @@ inline std::string MakeTerm(std::string_view index, std::string_view value) {
 
 inline std::string PodsOnNode(std::string_view node) { return MakeTerm("n", node); }
 inline std::string OwnedBy(std::string_view uid) { return MakeTerm("o", uid); }
-inline std::string UncontrolledPods() { return MakeTerm("u", ""); }
+// Of the kinds that workloads adopt.
+inline std::string Uncontrolled() { return MakeTerm("u", ""); }
 inline std::string HoldsClusterIp(std::string_view ip) { return MakeTerm("i", ip); }
 inline std::string HoldsNodePort(int64_t port) { return MakeTerm("p", std::to_string(port)); }
 // The names are quoted, since they can hold any byte.

@@ -11,6 +11,8 @@
 namespace muster {
 namespace {
 
+using namespace std::chrono_literals;
+
 struct CronField {
   uint64_t CronSchedule::*bits;
   uint32_t least;
@@ -79,6 +81,30 @@ absl::StatusOr<uint64_t> ParseRange(std::string_view text, const CronField& fiel
   return bits;
 }
 
+bool IsStar(std::string_view field) {
+  return std::ranges::any_of(Words(field, ","), [](std::string_view range) {
+    return IsOneOf(range, {"*", "?", "*/1", "?/1"});
+  });
+}
+
+bool Allows(uint64_t bits, int64_t value) { return (bits >> value & 1) != 0; }
+
+bool NamesHour(const CronSchedule& schedule, absl::CivilSecond time) {
+  const bool day = Allows(schedule.days, time.day());
+  const bool weekday =
+      Allows(schedule.weekdays, (static_cast<int>(absl::GetWeekday(time)) + 1) % 7);
+  return Allows(schedule.hours, time.hour()) && Allows(schedule.months, time.month()) &&
+         (schedule.either_day_does ? day || weekday : day && weekday);
+}
+
+absl::CivilSecond Civil(WallTime time, const absl::TimeZone& zone) {
+  return absl::ToCivilSecond(absl::UnixEpoch() + absl::FromChrono(time.time_since_epoch()), zone);
+}
+
+Duration WholeSeconds(Duration interval) {
+  return std::max<Duration>(std::chrono::floor<std::chrono::seconds>(interval), 1s);
+}
+
 }  // namespace
 
 absl::StatusOr<CronSchedule> CronSchedule::Parse(std::string_view text) {
@@ -101,7 +127,40 @@ absl::StatusOr<CronSchedule> CronSchedule::Parse(std::string_view text) {
       schedule.*kFields[i].bits |= bits;
     }
   }
+  schedule.either_day_does = !IsStar(words[2]) && !IsStar(words[4]);
   return schedule;
+}
+
+std::optional<WallTime> CronSchedule::LastIn(WallTime start, WallTime now,
+                                             const absl::TimeZone& zone) const {
+  if (interval) {
+    const int64_t turns = (now - start) / WholeSeconds(*interval);
+    return turns > 0 ? std::optional(start + turns * WholeSeconds(*interval)) : std::nullopt;
+  }
+  start = std::max<WallTime>(start, now - std::chrono::years(10));
+  for (WallTime time = std::chrono::floor<std::chrono::minutes>(now); time > start; time -= 1min) {
+    const absl::CivilSecond civil = Civil(time, zone);
+    if (!NamesHour(*this, civil)) {
+      time -= civil.minute() * 1min;
+    } else if (Allows(minutes, civil.minute())) {
+      return time;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<WallTime> CronSchedule::FirstIn(WallTime start, WallTime now, WallTime end,
+                                              const absl::TimeZone& zone) const {
+  if (interval) {
+    const WallTime next = LastIn(start, now, zone).value_or(start) + WholeSeconds(*interval);
+    return next <= end ? std::optional(next) : std::nullopt;
+  }
+  for (WallTime time = std::chrono::floor<std::chrono::minutes>(now) + 1min; time <= end;
+       time += 1min) {
+    const absl::CivilSecond civil = Civil(time, zone);
+    if (NamesHour(*this, civil) && Allows(minutes, civil.minute())) return time;
+  }
+  return std::nullopt;
 }
 
 bool IsTimeZone(std::string_view name) {

@@ -30,7 +30,8 @@ class Preparation {
   absl::StatusOr<std::string> Merge(const Object& old, std::string_view sent);
   absl::Status TrackOwnership(std::string_view before, Message& object);
   absl::Status Restrict(std::string_view name, const Message* object) const;
-  absl::Status AdmitAndValidate(Message& object, Message* old);
+  void GenerateName(metav1::ObjectMeta& metadata);
+  absl::Status Validate(Message& object, Message* old);
 
   // patching.cc. `old` is nullptr if an apply creates the object.
   absl::StatusOr<std::string> Patched(const Object* old);

@@ -4,13 +4,13 @@
 #include "store/codec/protobuf.h"
 #include "store/rules/admission/quota.h"
 #include "store/rules/metadata.h"
+#include "store/state/index.h"
 #include "store/value/timestamp.h"
 #include "store/write/preparation.h"
 
 namespace muster {
 namespace {
 
-constexpr std::string_view kNamespaces = "namespaces";
 // As large as a request may be, so that what has been stored can always be written again.
 constexpr size_t kMaxObjectBytes = size_t{3} << 20;
 
@@ -165,22 +165,27 @@ absl::StatusOr<Outcome> Preparation::Create(std::string_view sent) {
   SetTime(metadata.mutable_creation_timestamp(), context_.now());
   if (rules_.traits().has_generation) metadata.set_generation(1);
 
-  const auto key = [&] {
-    return Key{resource_.storage_name, metadata.namespace_(), metadata.name()};
-  };
-  if (metadata.name().empty() && !metadata.generate_name().empty()) {
-    constexpr size_t kLongestPrefix = 58;
-    constexpr int kTries = 8;
-    for (int i = 0; i < kTries && (i == 0 || context_.Get(key()) != nullptr); ++i) {
-      metadata.set_name(Concat(Shortened(metadata.generate_name(), kLongestPrefix),
-                               context_.random().NameSuffix()));
-    }
-  }
-  RETURN_IF_ERROR(AdmitToNamespace(metadata.name()));
-  RETURN_IF_ERROR(AdmitAndValidate(object, nullptr));
-  if (context_.Get(key()) != nullptr) return AlreadyExists(resource_.About(metadata.name()));
-  return Outcome{Record(EventType::kAdded, key().ToString(), object.SerializeAsString()),
+  if (!rules_.traits().is_admitted_unnamed) GenerateName(metadata);
+  RETURN_IF_ERROR(AdmitToNamespace(NameOrPrefix(metadata)));
+  RETURN_IF_ERROR(rules_.AdmitAny(object, nullptr, context_));
+  GenerateName(metadata);
+  RETURN_IF_ERROR(Validate(object, nullptr));
+  const Key key{resource_.storage_name, metadata.namespace_(), metadata.name()};
+  if (context_.Get(key) != nullptr) return AlreadyExists(resource_.About(metadata.name()));
+  return Outcome{Record(EventType::kAdded, key.ToString(), object.SerializeAsString()),
                  Outcome::Effect::kCreated};
+}
+
+void Preparation::GenerateName(metav1::ObjectMeta& metadata) {
+  constexpr size_t kLongestPrefix = 58;
+  constexpr int kTries = 8;
+  if (!metadata.name().empty() || metadata.generate_name().empty()) return;
+  for (int i = 0; i < kTries; ++i) {
+    metadata.set_name(Concat(Shortened(metadata.generate_name(), kLongestPrefix),
+                             context_.random().NameSuffix()));
+    if (context_.Get({resource_.storage_name, metadata.namespace_(), metadata.name()}) == nullptr)
+      return;
+  }
 }
 
 absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view sent) {
@@ -205,7 +210,8 @@ absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view 
   ChooseManagedFields(*metadata.mutable_managed_fields(), old_metadata.managed_fields(),
                       request_.subresource == nullptr);
   RETURN_IF_ERROR(TrackOwnership(old.bytes, object));
-  RETURN_IF_ERROR(AdmitAndValidate(object, &old_object));
+  RETURN_IF_ERROR(rules_.AdmitAny(object, &old_object, context_));
+  RETURN_IF_ERROR(Validate(object, &old_object));
 
   bytes = object.SerializeAsString();
   if (rules_.traits().has_generation &&
@@ -315,8 +321,7 @@ absl::Status Preparation::Restrict(std::string_view name, const Message* object)
                          object != nullptr ? object->SerializeAsString() : "");
 }
 
-absl::Status Preparation::AdmitAndValidate(Message& object, Message* old) {
-  RETURN_IF_ERROR(rules_.AdmitAny(object, old, context_));
+absl::Status Preparation::Validate(Message& object, Message* old) {
   std::vector<Cause> causes;
   const Path root(causes);
   const metav1::ObjectMeta& metadata = MetadataOf(object);

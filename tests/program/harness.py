@@ -87,13 +87,13 @@ class Server:
         self.process = None
         self.client = None
 
-    def start(self, *flags, listen="127.0.0.1:0"):
+    def start(self, *flags, listen="127.0.0.1:0", client=None):
         self.kubeconfig.unlink(missing_ok=True)
         command = [MUSTER, "serve", "--data-dir", self.folder, "--listen", listen, *flags]
         self.process = subprocess.Popen(command)
         eventually(lambda: self.kubeconfig.exists() or self.process.poll() is not None)
         assert self.process.poll() is None, "the server did not start"
-        self.client = self.connect()
+        self.client = client or self.connect()
         return self
 
     def stop(self, kill=False):

@@ -71,5 +71,25 @@ class ComponentsTest(ServerTest):
         self.assertEqual(self.server.items("/api/v1/namespaces/team/secrets"), [])
 
 
+class SharedDutyTest(ServerTest):
+    def test_a_controller_is_switched_off_in_favour_of_stock(self):
+        program = stock_program("kube-controller-manager")
+        self.server.start("--simulate", "--machines=a", "--controllers=-deployment")
+        self.server.call("POST", f"{APPS}/deployments", deployment("web"))
+        self.assertEqual(self.server.items(f"{APPS}/replicasets"), [])
+        flags = "--secure-port=0", "--leader-elect=false", "--controllers=deployment-controller"
+        with subprocess.Popen([program, f"--kubeconfig={self.server.kubeconfig}", *flags]) as stock:
+            try:
+                self.server.kubectl("rollout", "status", "deploy/web", "--timeout=60s")
+            finally:
+                stock.kill()
+        sets = self.server.names(f"{APPS}/replicasets")
+        self.server.stop()
+        self.server.start()
+        self.server.kubectl("scale", "deploy/web", "--replicas=3")
+        self.server.kubectl("rollout", "status", "deploy/web", "--timeout=60s")
+        self.assertEqual(self.server.names(f"{APPS}/replicasets"), sets)
+
+
 if __name__ == "__main__":
     unittest.main()

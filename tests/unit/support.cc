@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "controller/roster.h"
+#include "controller/simulation/simulation.h"
 #include "store/codec/json_text.h"
 #include "store/codec/yaml.h"
 
@@ -36,7 +37,11 @@ ScratchFolder::~ScratchFolder() {
 }
 
 TestCluster::TestCluster(const std::vector<std::string>& controllers, bool simulates)
-    : core_(State(), {}, Random(1), MakeControllers({controllers, simulates, "authority"}),
+    : core_(State(), {}, Random(1),
+            MakeControllers({.selection = controllers,
+                             .simulates = simulates,
+                             .root_ca_pem = "authority",
+                             .meter = MakeSimulatedMeter()}),
             {WallTime(1'800'000'000s), 0s}) {
   Create("{kind: Namespace, metadata: {name: default}}");
   Create("{kind: ServiceAccount, metadata: {name: default}}");

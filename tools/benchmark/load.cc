@@ -4,7 +4,7 @@
 // that took as JSON. Each line is a method, a path, a content type and a body, between tabs.
 // UNTIL is `answered`; or `bound`, to watch until each pod that the file creates is bound; or
 // `decided`, for which unschedulable will do too. With those two the time runs to the last binding.
-#include <absl/container/flat_hash_map.h>
+// The pods of a Deployment count too. With `gone`, it runs until the last request's path is.
 #include <poll.h>
 
 #include <array>
@@ -12,10 +12,13 @@
 #include <deque>
 #include <span>
 #include <stdexcept>
+#include <thread>
 
 #include "connection.h"
 #include "store/base/files.h"
+#include "store/base/string_map.h"
 #include "store/base/text.h"
+#include "store/codec/json_text.h"
 
 namespace muster::benchmark {
 namespace {
@@ -49,6 +52,8 @@ class PodWatch {
       TakeRequest(requests, request);
       if (request.method == "POST" && request.path.ends_with("/pods"))
         fates_.emplace(StringAfter(request.body, R"("name":")"), Fate::kWaiting);
+      if (request.method == "POST" && request.path.ends_with("/deployments"))
+        unnamed_ += ParseJson(request.body).value()["spec"]["replicas"].integer();
     }
     // An empty list tells the present version, so the pods of the setup are not sent again.
     exchange_.method = "GET";
@@ -68,7 +73,7 @@ class PodWatch {
   }
 
   bool is_open() const { return !path_.empty() && exchange_.status == 200; }
-  size_t pods() const { return fates_.size(); }
+  size_t pods() const { return fates_.size() + unnamed_; }
   size_t bound() const { return bound_; }
   size_t decided() const { return decided_; }
   Clock::time_point last_binding() const { return last_binding_; }
@@ -96,7 +101,10 @@ class PodWatch {
     version_ = event.starts_with(R"({"type":"ERROR")")
                    ? "0"
                    : StringAfter(event, R"("resourceVersion":")");
-    const auto pod = fates_.find(StringAfter(event, R"("name":")"));
+    const std::string_view name = StringAfter(event, R"("name":")");
+    if (unnamed_ > 0 && !name.empty() && fates_.try_emplace(name, Fate::kWaiting).second)
+      --unnamed_;
+    const auto pod = fates_.find(name);
     if (pod == fates_.end() || pod->second == Fate::kBound) return;
     const bool is_bound = !StringAfter(event, R"("nodeName":")").empty();
     if (!is_bound && StringAfter(event, R"("reason":")") != "Unschedulable") return;
@@ -112,7 +120,8 @@ class PodWatch {
   std::string path_;
   std::string version_;
   std::string unfinished_;
-  absl::flat_hash_map<std::string_view, Fate> fates_;
+  StringMap<Fate> fates_;
+  size_t unnamed_ = 0;  // Pods that controllers are yet to create.
   size_t bound_ = 0;
   size_t decided_ = 0;
   Clock::time_point last_binding_;
@@ -126,7 +135,7 @@ class Load {
 
   void Run(size_t in_flight, std::string_view until) {
     std::optional<PodWatch> watch;
-    if (until != "answered") watch.emplace(connections_[0], requests_);
+    if (IsOneOf(until, {"bound", "decided"})) watch.emplace(connections_[0], requests_);
     while (watch && !watch->is_open()) Turn();
 
     const Clock::time_point start = Clock::now();
@@ -145,6 +154,7 @@ class Load {
     }
     const auto finished = until == "bound" ? &PodWatch::bound : &PodWatch::decided;
     while (answered_ < started_ || (watch && (*watch.*finished)() < watch->pods())) Turn();
+    if (until == "gone") AwaitAbsence(exchanges.front().path);
     const std::chrono::duration<double> elapsed =
         (watch && watch->bound() > 0 ? watch->last_binding() : Clock::now()) - start;
     fmt::print("{{\"seconds\": {}, \"requests\": {}, \"bound\": {}}}\n", elapsed.count(), answered_,
@@ -152,6 +162,21 @@ class Load {
   }
 
  private:
+  void AwaitAbsence(std::string_view path) {
+    Exchange look;
+    look.method = "GET";
+    look.path = path;
+    look.on_data = [](const Exchange&, std::string_view) {};
+    bool is_answered = false;
+    look.on_end = [&](const Exchange&) { is_answered = true; };
+    while (look.status != 404) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      is_answered = false;
+      connections_[0].Start(look);
+      while (!is_answered) Turn();
+    }
+  }
+
   void StartNext(Connection& connection, Exchange& exchange) {
     if (requests_.empty()) return;
     TakeRequest(requests_, exchange);
@@ -188,9 +213,9 @@ class Load {
 int main(int argc, char** argv) {
   try {
     const std::span arguments(argv, argc);
-    if (argc != 5 || !muster::IsOneOf(arguments[4], {"answered", "decided", "bound"}))
+    if (argc != 5 || !muster::IsOneOf(arguments[4], {"answered", "decided", "bound", "gone"}))
       throw std::runtime_error(
-          "usage: muster-load KUBECONFIG REQUESTS IN_FLIGHT answered|decided|bound");
+          "usage: muster-load KUBECONFIG REQUESTS IN_FLIGHT answered|decided|bound|gone");
     const std::string requests = muster::ReadFile(arguments[2]).value();
     muster::benchmark::Load(muster::LoadKubeconfig({arguments[1]}).value(), requests)
         .Run(std::stoul(arguments[3]), arguments[4]);

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 Json = dict[str, Any]
-Until = Literal["answered", "decided", "bound"]  # As in load.cc.
+Until = Literal["answered", "decided", "bound", "gone"]  # As in load.cc.
 
 NODES = 5_000
 PODS = 10_000
@@ -58,16 +58,20 @@ def app(number: int) -> Json:
     return {"app": f"app-{number % APPS}"}
 
 
+def pod_spec(cpu_millis: int = 100, memory_mib: int = 500, **more: Any) -> Json:
+    requests = {"cpu": f"{cpu_millis}m", "memory": f"{memory_mib}Mi"}
+    taints = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+    return {
+        "containers": [{"name": "main", "image": "app:1", "resources": {"requests": requests}}],
+        "tolerations": [{"key": key, "operator": "Exists"} for key in taints],
+    } | more
+
+
 def pod(
     number: int, apps: int = APPS, cpu_millis: int = 100, memory_mib: int = 500, **more: Any
 ) -> str:
-    requests = {"cpu": f"{cpu_millis}m", "memory": f"{memory_mib}Mi"}
-    taints = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
-    spec = {
-        "containers": [{"name": "main", "image": "app:1", "resources": {"requests": requests}}],
-        "tolerations": [{"key": key, "operator": "Exists"} for key in taints],
-    }
-    return post(manifest("Pod", f"pod-{number}", app(number % apps), spec=spec | more))
+    spec = pod_spec(cpu_millis, memory_mib, **more)
+    return post(manifest("Pod", f"pod-{number}", app(number % apps), spec=spec))
 
 
 def basic(nodes: int = NODES, pods: int = PODS) -> Workload:

@@ -10,8 +10,6 @@
 namespace muster {
 namespace {
 
-constexpr std::string_view kNamespaces = "namespaces";
-
 bool IsSettings(std::string_view resource) {
   return resource == ResourceOf<internal::Settings>().storage_name;
 }

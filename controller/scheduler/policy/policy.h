@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "controller/scheduler/model/node_terms.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 
@@ -46,7 +47,6 @@ inline constexpr int32_t kMaxPluginWeight = 1'000'000;
 inline constexpr size_t kMaxScoredResources = 16;
 inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
 inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
-inline constexpr std::string_view kZoneLabel = "topology.kubernetes.io/zone";
 
 // A topology spread constraint, but for the pods that it counts.
 struct SpreadShape {

@@ -1,18 +1,18 @@
 #include "controller/scheduler/storage/volume_zones.h"
 
 #include "store/base/text.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 namespace {
 
-constexpr std::string_view kZone = "topology.kubernetes.io/zone";
 constexpr std::string_view kRegion = "topology.kubernetes.io/region";
 
 // Each label, and the one that has replaced it.
 constexpr std::pair<std::string_view, std::string_view> kPlaceLabels[] = {
-    {kZone, kZone},
+    {kZoneLabel, kZoneLabel},
     {kRegion, kRegion},
-    {"failure-domain.beta.kubernetes.io/zone", kZone},
+    {"failure-domain.beta.kubernetes.io/zone", kZoneLabel},
     {"failure-domain.beta.kubernetes.io/region", kRegion},
 };
 

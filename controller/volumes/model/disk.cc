@@ -3,6 +3,7 @@
 #include "store/base/text.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/entries.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 namespace {
@@ -48,8 +49,7 @@ std::optional<CsiDisk> CsiDiskOf(const corev1::PersistentVolume& volume) {
   if (source.has_csi()) return CsiDisk{source.csi().driver(), source.csi().volume_handle()};
   const Labels& labels = volume.metadata().labels();
   const std::string_view zones = LabelOf(labels, "failure-domain.beta.kubernetes.io/zone");
-  return MigratedDiskOf(source,
-                        zones.empty() ? LabelOf(labels, "topology.kubernetes.io/zone") : zones);
+  return MigratedDiskOf(source, zones.empty() ? LabelOf(labels, kZoneLabel) : zones);
 }
 
 std::optional<CsiDisk> CsiDiskOf(const corev1::VolumeSource& source) {

@@ -3,6 +3,7 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/catalog.h"
+#include "store/rules/metadata.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/pod/totals.h"
 #include "store/rules/resource_list.h"
@@ -112,7 +113,8 @@ absl::Status CheckItems(const T& object, const std::vector<ObjectPtr>& ranges, C
     Problems problems;
     for (const LimitRangeItem& item : range.spec().limits()) check(item, problems);
     if (!problems.empty())
-      return Forbidden(ResourceOf<T>().About(object.metadata().name()), Join(problems, "; "));
+      return Forbidden(ResourceOf<T>().About(NameOrPrefix(object.metadata())),
+                       Join(problems, "; "));
   }
   return absl::OkStatus();
 }

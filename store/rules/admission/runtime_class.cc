@@ -3,6 +3,7 @@
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/catalog.h"
+#include "store/rules/metadata.h"
 #include "store/rules/resource_list.h"
 #include "store/schema/proto/node_v1.pb.h"
 
@@ -41,7 +42,7 @@ void AddTolerations(corev1::PodSpec& spec, Repeated<corev1::Toleration> added) {
 
 absl::Status AdmitRuntimeClass(corev1::Pod& pod, Context& context) {
   const auto refuse = [&](std::string_view why) {
-    return Forbidden(ResourceOf<corev1::Pod>().About(pod.metadata().name()), why);
+    return Forbidden(ResourceOf<corev1::Pod>().About(NameOrPrefix(pod.metadata())), why);
   };
   corev1::PodSpec& spec = *pod.mutable_spec();
   if (spec.runtime_class_name().empty()) {

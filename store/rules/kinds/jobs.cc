@@ -7,6 +7,7 @@
 #include "store/schema/proto/batch_v1.pb.h"
 #include "store/value/cron.h"
 #include "store/value/domain_path.h"
+#include "store/value/index_set.h"
 
 namespace muster {
 namespace {
@@ -39,19 +40,8 @@ void DefaultJobPods(JobSpec& spec) {
 
 // Returns how many indexes a list such as "1,3-5" names, or nothing if it is out of order or range.
 std::optional<int64_t> CountIndexes(std::string_view list, int64_t completions) {
-  int64_t count = 0;
-  int64_t previous = -1;
-  for (const std::string_view interval : Split(list, ',')) {
-    const auto [from, to] = Cut(interval, '-');
-    const bool is_range = Has(interval, "-");
-    const int64_t first = ParseInteger<int32_t>(from).value_or(-1);
-    const int64_t last = is_range ? ParseInteger<int32_t>(to).value_or(-1) : first;
-    if (first <= previous || (is_range && last <= first) || last >= completions)
-      return std::nullopt;
-    count += last - first + 1;
-    previous = last;
-  }
-  return count;
+  const std::optional<IndexSet> indexes = IndexSet::Parse(list);
+  return indexes && indexes->end() <= completions ? std::optional(indexes->size()) : std::nullopt;
 }
 
 void ValidateExitCodes(const batchv1::PodFailurePolicyOnExitCodesRequirement& codes,

@@ -5,6 +5,7 @@
 #include "store/rules/admission/resources.h"
 #include "store/rules/admission/runtime_class.h"
 #include "store/rules/catalog.h"
+#include "store/rules/metadata.h"
 #include "store/rules/pod/label_keys.h"
 #include "store/rules/pod/pod.h"
 #include "store/rules/resource_list.h"
@@ -19,7 +20,7 @@ constexpr std::string_view kTokenMountPath = "/var/run/secrets/kubernetes.io/ser
 constexpr std::string_view kTokenVolumePrefix = "kube-api-access-";
 
 absl::Status Refuse(const corev1::Pod& pod, std::string_view why) {
-  return Forbidden(ResourceOf<corev1::Pod>().About(pod.metadata().name()), why);
+  return Forbidden(ResourceOf<corev1::Pod>().About(NameOrPrefix(pod.metadata())), why);
 }
 
 // A kubelet's copy of a static pod.

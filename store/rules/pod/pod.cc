@@ -15,6 +15,7 @@ class ForPods final : public KindRules<Pod> {
  public:
   ForPods()
       : KindRules({.has_generation = true,
+                   .is_admitted_unnamed = true,
                    .delete_returns_object = true,
                    .subresources = PodSubresources()}) {}
 

@@ -23,6 +23,31 @@ TEST(CronTest, NamesMeanTheirNumbers) {
   EXPECT_EQ(*CronSchedule::Parse("@weekly"), *CronSchedule::Parse("0 0 * * sun"));
 }
 
+TEST(CronTest, FindsTheLastTimeInAZone) {
+  const struct {
+    const char *schedule, *zone, *now, *want;
+  } cases[] = {
+      {"*/15 * * * *", "UTC", "2027-03-01T10:44:59Z", "2027-03-01T10:30:00Z"},
+      {"0 9 * * *", "Asia/Kolkata", "2027-03-01T03:29:00Z", "2027-02-28T03:30:00Z"},
+      // That morning has no 02:30.
+      {"30 2 * * *", "Europe/Oslo", "2027-03-28T12:00:00Z", "2027-03-27T01:30:00Z"},
+      // Either day will do, unless one is a star.
+      {"0 0 13 * fri", "UTC", "2027-03-12T01:00:00Z", "2027-03-12T00:00:00Z"},
+      {"0 0 13 * *", "UTC", "2027-03-12T01:00:00Z", "2027-02-13T00:00:00Z"},
+      {"@every 90m", "UTC", "2027-01-01T03:10:00Z", "2027-01-01T03:00:00Z"},
+      {"0 0 30 2 *", "UTC", "2027-12-01T00:00:00Z", ""},
+  };
+  const WallTime start = ParseTime("2027-01-01T00:00:00Z").value_or(WallTime());
+  for (const auto& c : cases) {
+    absl::TimeZone zone;
+    ASSERT_TRUE(absl::LoadTimeZone(c.zone, &zone));
+    EXPECT_EQ(
+        CronSchedule::Parse(c.schedule)->LastIn(start, ParseTime(c.now).value_or(start), zone),
+        ParseTime(c.want))
+        << c.schedule;
+  }
+}
+
 TEST(CronTest, AListOfRangesAllowsExactlyItsValues) {
   for (int seed = 0; seed < kSeeds; ++seed) {
     Random random(seed);
