@@ -169,8 +169,12 @@ absl::StatusOr<Demand> DemandOf(const autoscalingv2::MetricSpec& metric, int64_t
                        gauge.is_relative() ? " utilization (percentage of request)" : "")};
   const auto show = [&](auto& status) {
     status.set_name(std::string(gauge.resource));
+    const int64_t millis = Bounded(Average(survey->measured), 9e18);
     status.mutable_current()->mutable_average_value()->set_text(
-        Quantity::FromMillis(Bounded(Average(survey->measured), 9e18)).ToString());
+        (gauge.resource == "memory" && millis % 1000 == 0
+             ? Quantity::FromUnits(millis / 1000, Quantity::Format::kBinary)
+             : Quantity::FromMillis(millis))
+            .ToString());
     if (gauge.is_relative()) {
       status.mutable_current()->set_average_utilization(
           static_cast<int32_t>(Bounded(Utilization(survey->measured), INT32_MAX)));

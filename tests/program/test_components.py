@@ -85,7 +85,7 @@ class SharedDutyTest(ServerTest):
                 stock.kill()
         sets = self.server.names(f"{APPS}/replicasets")
         self.server.stop()
-        self.server.start()
+        self.server.start("--machines=a")
         self.server.kubectl("scale", "deploy/web", "--replicas=3")
         self.server.kubectl("rollout", "status", "deploy/web", "--timeout=60s")
         self.assertEqual(self.server.names(f"{APPS}/replicasets"), sets)

@@ -31,8 +31,8 @@ class Round {
   Round(DaemonSet& set, const Daemon& daemon, std::vector<Replica>& pods, const State& state,
         WallTime now, Plan& plan)
       : set_(set), daemon_(daemon), now_(now), plan_(plan) {
-    std::ranges::sort(pods, [](const Replica& left, const Replica& right) {
-      return IsOlder(*left.object, *right.object);
+    std::ranges::stable_sort(pods, {}, [&](const Replica& pod) {
+      return std::pair(CreationOf(*pod.object), daemon.IsUpdated(*pod.object));
     });
     for (const Replica& pod : pods) {
       if (!pod.has_ended() || !pod.is_terminating)

@@ -63,7 +63,8 @@ class Lineup {
       identities_.PlanClaimOwners(ordinal, *pod->object, false, plan_);
     for (const auto& [ordinal, pod] : surplus_)
       identities_.PlanClaimOwners(ordinal, *pod->object, true, plan_);
-    if (plan_.writes.size() == planned && Fill(room) && Shrink() && is_rolling()) Update();
+    if (plan_.writes.size() > planned) return plan_.AgainAfter(0s);
+    if (Fill(room) && Shrink() && is_rolling()) Update();
   }
 
  private:

@@ -50,7 +50,7 @@ class WorkloadLimitsTest : public testing::Test {
 };
 
 class AnyWorkloadTest : public WorkloadLimitsTest,
-                        public testing::WithParamInterface<std::pair<const char*, const char*>> {};
+                        public testing::WithParamInterface<std::pair<std::string, std::string>> {};
 
 TEST_P(AnyWorkloadTest, PodsThatAlwaysFailAreReplacedEverMoreSlowly) {
   cluster_.Create(Workload(GetParam().first, GetParam().second));
