@@ -58,6 +58,20 @@ find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
 set_property(TARGET PkgConfig::rocksdb PROPERTY INTERFACE_LINK_LIBRARIES
   ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)
 
+# Only replicas use gRPC. Linked statically, it costs a single server next to nothing.
+pkg_check_modules(grpc REQUIRED grpc++)
+set(MUSTER_GRPC "")
+foreach(library ${grpc_STATIC_LIBRARIES})
+  if(library MATCHES "^(grpc|gpr|upb|address_sorting|cares|absl_)")
+    find_library(archive_${library} lib${library}.a REQUIRED)
+    list(APPEND MUSTER_GRPC ${archive_${library}})
+  endif()
+  string(REPLACE absl_ absl:: target ${library})
+  if(library MATCHES "^absl_" AND TARGET ${target})
+    set_target_properties(${target} PROPERTIES IMPORTED_LOCATION_NONE ${archive_${library}})
+  endif()
+endforeach()
+
 # Most sources include these, and reading them takes half of a source's time.
 set(MUSTER_PRECOMPILED
   <absl/container/btree_map.h> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
@@ -84,7 +98,7 @@ muster_layer(store
   PUBLIC muster_proto absl::flat_hash_map absl::statusor absl::strings absl::time fmt::fmt
          spdlog::spdlog Threads::Threads
   PRIVATE OpenSSL::Crypto PkgConfig::re2 PkgConfig::rocksdb PkgConfig::yaml-0.1
-          simdjson::simdjson)
+          PkgConfig::libcurl simdjson::simdjson ${MUSTER_GRPC} OpenSSL::SSL)
 file(READ store/access/default_roles.yaml roles)
 file(CONFIGURE OUTPUT generated/default_roles.yaml.inc CONTENT "R\"yaml(@roles@)yaml\"" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/access/default_roles.yaml)

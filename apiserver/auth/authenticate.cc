@@ -3,6 +3,7 @@
 #include "apiserver/auth/tokens.h"
 #include "apiserver/rest/url.h"
 #include "store/access/access.h"
+#include "store/codec/json_text.h"
 #include "store/value/api_error.h"
 
 namespace muster {
@@ -65,14 +66,39 @@ absl::StatusOr<User> Impersonate(const HttpRequest& request, const State& state,
   return user;
 }
 
+std::vector<std::string> Texts(const Json& list) {
+  std::vector<std::string> texts;
+  texts.reserve(list.items().size());
+  for (const Json& item : list.items()) texts.push_back(item.text());
+  return texts;
+}
+
+absl::StatusOr<User> DecodeCaller(std::string_view header, const User& real) {
+  if (!real.is_master())
+    return ApiError(403, "Forbidden", "only a replica may pass on another's request");
+  ASSIGN_OR_RETURN(const Json caller, ParseJson(FromBase64(header).value_or("")));
+  User user{caller["name"].text(), Texts(caller["groups"]), caller["uid"].text()};
+  for (const auto& [key, values] : caller["extra"].members()) user.extra[key] = Texts(values);
+  return user;
+}
+
 }  // namespace
+
+std::string EncodeCaller(const User& user) {
+  Json caller =
+      Json::Object({{"name", user.name}, {"groups", Json::List(user.groups)}, {"uid", user.uid}});
+  for (const auto& [key, values] : user.extra) caller.Slot("extra").Slot(key) = Json::List(values);
+  return ToBase64(ToText(caller));
+}
 
 absl::StatusOr<std::shared_ptr<const User>> Authenticate(const HttpRequest& request,
                                                          const State& state, const TokenKey* key) {
   ASSIGN_OR_RETURN(User user, Identify(request, state, key));
-  if (std::ranges::any_of(request.headers, [](const auto& header) {
-        return header.first.starts_with("impersonate-") && !header.second.empty();
-      })) {
+  if (const std::string_view caller = request.Header(kCallerHeader); !caller.empty()) {
+    ASSIGN_OR_RETURN(user, DecodeCaller(caller, user));
+  } else if (std::ranges::any_of(request.headers, [](const auto& header) {
+               return header.first.starts_with("impersonate-") && !header.second.empty();
+             })) {
     ASSIGN_OR_RETURN(user, Impersonate(request, state, user));
   }
   return std::make_shared<const User>(std::move(user));

@@ -38,7 +38,7 @@ Request Pinning(const Object& node, const TlsPeer& peer) {
 
 }  // namespace
 
-void VetKubelet(Store& store, Loop& loop, const ObjectPtr& node, const TlsPeer& peer,
+void VetKubelet(Store& store, Relay* relay, Loop& loop, const ObjectPtr& node, const TlsPeer& peer,
                 std::function<void(const absl::Status&)> verdict) {
   // These catch the API server and other nodes under any address, such as a load balancer's.
   if (peer.name == kServerName) return verdict(Failure("that is the API server itself"));
@@ -53,6 +53,12 @@ void VetKubelet(Store& store, Loop& loop, const ObjectPtr& node, const TlsPeer& 
     verdict(CompareWithPin(store.Snapshot(), *node, peer)
                 .value_or(Within("cannot pin its certificate", written)));
   };
+  if (relay != nullptr && !store.leads()) {
+    return relay->Prompt(
+        Concat("/api/v1/nodes/", node->name(), "/proxy/healthz"), [&loop, conclude] {
+          loop.Post([conclude] { conclude(Failure("the leader has not reached it")); });
+        });
+  }
   std::vector<PendingWrite> writes;
   writes.push_back(store.Prepare(Pinning(*node, peer)));
   if (writes[0].prepared.changes.empty()) return conclude(writes[0].prepared.outcome.status());

@@ -47,8 +47,12 @@ HttpResponse ForCaller(const PassageTarget& target, absl::StatusOr<HttpResponse>
 
 }  // namespace
 
-Proxy::Proxy(Store& store, const TlsContext* tls, uint16_t own_port)
-    : store_(store), tls_(tls), own_port_(own_port), connections_(MaxConnections()) {}
+Proxy::Proxy(Store& store, const TlsContext* tls, uint16_t own_port, Relay* relay)
+    : store_(store),
+      tls_(tls),
+      own_port_(own_port),
+      relay_(relay),
+      connections_(MaxConnections()) {}
 
 absl::Status Proxy::Serve(const State& state, const PassageCall& call, Loop& loop,
                           Respond& respond) {
@@ -70,7 +74,8 @@ absl::Status Proxy::Serve(const State& state, const PassageCall& call, Loop& loo
        .reads_errors = !passage.is_proxy(),
        .tls = tls_,
        .own_port = own_port_,
-       .vet = std::bind_front(VetKubelet, std::ref(store_), std::ref(loop), destination.kubelet_of),
+       .vet = std::bind_front(VetKubelet, std::ref(store_), relay_, std::ref(loop),
+                              destination.kubelet_of),
        .ticket = std::move(ticket)},
       [target = call.target, respond = std::move(respond)](absl::StatusOr<HttpResponse> answer) {
         respond(ForCaller(target, std::move(answer)));

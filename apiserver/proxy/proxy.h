@@ -4,6 +4,7 @@
 #include "apiserver/net/shares.h"
 #include "apiserver/net/tls.h"
 #include "apiserver/proxy/passage.h"
+#include "apiserver/replica/relay.h"
 #include "store/engine/store.h"
 
 namespace muster {
@@ -12,8 +13,8 @@ namespace muster {
 class Proxy {
  public:
   // `tls` holds the certificate that kubelets are shown; without it nothing is dialled.
-  // `own_port` is where the API is served.
-  Proxy(Store& store, const TlsContext* tls, uint16_t own_port);
+  // `own_port` is where the API is served. Only a replica has a `relay`.
+  Proxy(Store& store, const TlsContext* tls, uint16_t own_port, Relay* relay);
 
   // Answers through `respond`, on `loop`, unless it returns an error.
   absl::Status Serve(const State& state, const PassageCall& call, Loop& loop, Respond& respond);
@@ -22,6 +23,7 @@ class Proxy {
   Store& store_;
   const TlsContext* tls_;
   uint16_t own_port_;
+  Relay* relay_;
   Shares connections_;
 };
 

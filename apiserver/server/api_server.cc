@@ -19,6 +19,7 @@ ApiServer::~ApiServer() {
   for (const auto& loop : loops_) loop->Stop();
   services_->workers.Stop();
   services_->past.loop().Stop();
+  services_->relay.reset();
   for (const auto& router : routers_) router->hub().Unsubscribe();
   // After this the store holds no callback that would post to a loop.
   services_->store.WriteAll({});
@@ -37,6 +38,13 @@ std::vector<Listener::Lane> ApiServer::Lanes() {
 void ApiServer::Serve(const Listener& listener, const TlsContext& tls) {
   listener.Serve(tls, Lanes());
 }
+
+void ApiServer::EndWatches() {
+  for (const auto& router : routers_)
+    router->hub().loop().Post([&hub = router->hub()] { hub.EndWatches(); });
+}
+
+void ApiServer::AbandonRelayed() { services_->relay->Abandon(); }
 
 void ApiServer::Ask(HttpRequest request,
                     const std::function<void(int, std::string_view)>& receive) {

@@ -7,6 +7,7 @@
 
 #include "apiserver/net/listener.h"
 #include "apiserver/pki/token_key.h"
+#include "apiserver/replica/relay.h"
 #include "apiserver/server/cors.h"
 #include "apiserver/server/extension.h"
 #include "apiserver/server/gauge.h"
@@ -16,6 +17,7 @@ namespace muster {
 
 class Meter;
 class Router;
+class StoreReplica;
 struct Services;
 
 struct ApiOptions {
@@ -27,6 +29,8 @@ struct ApiOptions {
   uint16_t port = 0;  // At which the API is served, and so one that it does not dial.
   std::shared_ptr<const Meter> meter;  // Without it metrics.k8s.io has no readings.
   ReadGauges gauges;                   // May be empty.
+  StoreReplica* replica = nullptr;  // If the store is one. Its Run must end before the server does.
+  std::function<PeerAccess()> peer_access;
 };
 
 // The Kubernetes API over a store, on threads of its own.
@@ -44,6 +48,10 @@ class ApiServer {
 
   // `tls` must outlive this object.
   void Serve(const Listener& listener, const TlsContext& tls);
+
+  // For a replica, whose clients must not wait on one that is no longer there for them.
+  void EndWatches();
+  void AbandonRelayed();
 
   // Answers a request from within the process, and waits until the answer has ended.
   // `receive` gets the status with each part of the body, on another thread. If a body from a

@@ -50,15 +50,22 @@ bool IsHeartbeat(const Request& request) {
 }  // namespace
 
 Router::Router(Services& services, Loop& loop)
-    : services_(services), loop_(loop), hub_(services.store, loop), recorder_(services.metrics) {}
+    : services_(services), loop_(loop), hub_(services.store, loop), recorder_(services.metrics) {
+  if (services.relay != nullptr)
+    gate_.emplace(services.store, *services.options.replica, *services.relay, loop);
+}
 
 void Router::Handle(HttpRequest request, Respond respond) {
   if (Headers headers = services_.options.cors.HeadersFor(request); !headers.empty()) {
     respond = Adding(std::move(headers), std::move(respond));
     if (request.method == "OPTIONS") return respond({.status = 204});
   }
-  if (const absl::Status status = Route(std::move(request), respond); !status.ok())
-    respond(ErrorResponse(status));
+  const auto route = [this](HttpRequest entered, Respond reply) {
+    if (const absl::Status status = Route(std::move(entered), reply); !status.ok())
+      reply(ErrorResponse(status));
+  };
+  gate_ ? gate_->Enter(std::move(request), std::move(respond), route)
+        : route(std::move(request), std::move(respond));
 }
 
 absl::Status Router::Route(HttpRequest request, Respond& respond) {
@@ -76,6 +83,18 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
   respond = [ticket = std::move(ticket), respond = std::move(respond)](HttpResponse response) {
     respond(std::move(response));
   };
+  if (!gate_ || services_.store.leads() || !NeedsLeader(request, url))
+    return Dispatch(state, std::move(request), std::move(url), respond);
+  gate_->ToLeader(std::move(request), std::move(respond),
+                  [this, url](HttpRequest own, Respond reply) {
+                    const absl::Status status =
+                        Dispatch(services_.store.Snapshot(), std::move(own), url, reply);
+                    if (!status.ok()) reply(ErrorResponse(status));
+                  });
+  return absl::OkStatus();
+}
+
+absl::Status Router::Dispatch(const State& state, HttpRequest request, Url url, Respond& respond) {
   if (url.segments().size() >= 2 && url.segments()[0] == "at") {
     RETURN_IF_ERROR(AuthorizePast(state, *request.user));
     std::string when = url.segments()[1];

@@ -6,6 +6,7 @@
 #include "apiserver/history/time_travel.h"
 #include "apiserver/net/loop.h"
 #include "apiserver/proxy/proxy.h"
+#include "apiserver/replica/gate.h"
 #include "apiserver/rest/lister.h"
 #include "apiserver/server/api_server.h"
 #include "apiserver/server/in_flight.h"
@@ -22,7 +23,10 @@ struct Services {
         lister(store),
         metrics(store),
         past(store),
-        proxy(store, this->options.kubelet_tls, this->options.port) {}
+        relay(this->options.replica != nullptr
+                  ? std::make_unique<Relay>(*this->options.replica, this->options.peer_access)
+                  : nullptr),
+        proxy(store, this->options.kubelet_tls, this->options.port, relay.get()) {}
 
   Store& store;
   const ApiOptions options;
@@ -30,6 +34,7 @@ struct Services {
   Lister lister;
   Metrics metrics;
   PastStates past;
+  std::unique_ptr<Relay> relay;
   Proxy proxy;
   Loop workers{"worker", 3};  // For what reads the disk or waits.
 };
@@ -53,6 +58,7 @@ class Router {
 
   // These answer through `respond`, unless they return an error.
   absl::Status Route(HttpRequest request, Respond& respond);
+  absl::Status Dispatch(const State& state, HttpRequest request, Url url, Respond& respond);
   absl::Status ServePath(const State& state, HttpRequest request, Url url, Respond& respond);
   absl::Status ServePast(PastRequest request, Respond& respond);
   absl::Status ServeResource(const State& state, Call call, Respond& respond);
@@ -65,6 +71,7 @@ class Router {
   Services& services_;
   Loop& loop_;
   WatchHub hub_;
+  std::optional<ReplicaGate> gate_;
   Metrics::Recorder recorder_;
   // The writes of one turn of the loop go to the core together.
   std::vector<PendingWrite> writes_;

@@ -1,19 +1,11 @@
 #include "apiserver/watch/hub.h"
 
 #include "apiserver/watch/watcher.h"
-#include "store/codec/protobuf.h"
 #include "store/custom/custom_resource.h"
-#include "store/schema/proto/meta_v1.pb.h"
 #include "store/state/index.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
-namespace {
-
-int64_t GenerationOf(const Object& object) {
-  return Parse<metav1::ObjectMeta>(object.metadata().bytes()).generation();
-}
-
-}  // namespace
 
 WatchHub::WatchHub(Store& store, Loop& loop) : store_(store), loop_(loop) {
   subscriber_ =
@@ -77,9 +69,15 @@ void WatchHub::Deliver(const Event& event) {
     EndWatchesOf(key.name);
 }
 
+void WatchHub::EndWatches() {
+  for (const auto& [storage_name, audience] : audiences_) EndWatchesOf(storage_name);
+}
+
 void WatchHub::EndWatchesOf(std::string_view storage_name) {
-  const Audience& audience = audiences_[storage_name];
-  for (const Index* index : {&audience.by_name, &audience.by_namespace}) {
+  const auto found = audiences_.find(storage_name);
+  if (found == audiences_.end()) return;
+  const Audience& audience = found->second;
+  for (const Index* index : {&audience.by_name, &audience.by_namespace, &audience.by_node}) {
     for (const auto& [under, watchers] : *index) {
       for (Watcher* watcher : watchers) watcher->End();
     }

@@ -26,6 +26,8 @@ class WatchHub {
   // No event of the resource lies between this and revision().
   Revision LastChangeOf(const Resource& resource) const;
 
+  void EndWatches();
+
   // Takes no more batches from the store. Thread-safe once the loop has stopped.
   void Unsubscribe() { subscriber_.reset(); }
 

@@ -8,7 +8,10 @@
 #include <thread>
 
 #include "cmd/client/print.h"
+#include "store/log/archive.h"
 #include "store/log/draft_folder.h"
+#include "store/log/head_file.h"
+#include "store/log/verify.h"
 
 namespace muster {
 namespace {
@@ -45,10 +48,32 @@ absl::Status MakeWholeFolder(const fs::path& path,
   {
     const std::jthread guard = DiscardOnSignal(*draft);
     RETURN_IF_ERROR(fill(draft->folder()));
-    for (const auto& entry : fs::recursive_directory_iterator(draft->folder().path()))
-      RETURN_IF_ERROR(Sync(entry.path()));
+    RETURN_IF_ERROR(SyncAll(draft->folder().path()));
   }
   return draft->Publish();
+}
+
+absl::StatusOr<Revision> FetchLog(Client& client, const fs::path& folder,
+                                  const std::stop_token& stop) {
+  fs::remove(folder / HeadFile::kName);  // The archive has its own.
+  Unpacker unpacker(folder);
+  absl::Status unpacked;
+  RETURN_IF_ERROR(
+      client.Stream({.target = "/muster/v1/backup", .stop = stop}, [&](std::string_view part) {
+        if (unpacked.ok()) unpacked = unpacker.Take(part);
+      }));
+  RETURN_IF_ERROR(unpacked);
+  RETURN_IF_ERROR(unpacker.Finish());
+  ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Log::Open(folder));
+  RETURN_IF_ERROR(VerifyChecksums(*log));
+  ASSIGN_OR_RETURN(const Log::Recovered recovered, log->Recover());
+  return recovered.state.revision();
+}
+
+absl::Status SyncAll(const fs::path& folder) {
+  for (const auto& entry : fs::recursive_directory_iterator(folder))
+    RETURN_IF_ERROR(Sync(entry.path()));
+  return Sync(folder);
 }
 
 absl::Status CopyFiles(const fs::path& from, const fs::path& to) {

@@ -3,39 +3,16 @@
 #include "cmd/commands/commands.h"
 #include "store/base/idle.h"
 #include "store/base/text.h"
-#include "store/log/archive.h"
-#include "store/log/head_file.h"
-#include "store/log/verify.h"
 
 namespace muster {
 namespace {
-
-absl::Status FetchLog(Client& client, const DataFolder& draft) {
-  std::filesystem::remove(draft.log() / HeadFile::kName);  // The archive has its own.
-  Unpacker unpacker(draft.log());
-  absl::Status unpacked;
-  RETURN_IF_ERROR(client.Stream({.target = "/muster/v1/backup"}, [&](std::string_view part) {
-    if (unpacked.ok()) unpacked = unpacker.Take(part);
-  }));
-  RETURN_IF_ERROR(unpacked);
-  return unpacker.Finish();
-}
-
-// Returns the newest revision.
-absl::StatusOr<Revision> CheckCopy(const DataFolder& draft) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Log> log, Log::Open(draft.log()));
-  RETURN_IF_ERROR(VerifyChecksums(*log));
-  ASSIGN_OR_RETURN(const Log::Recovered recovered, log->Recover());
-  return recovered.state.revision();
-}
 
 absl::Status Backup(Session& session, const std::string& to) {
   const std::filesystem::path keys = DataFolder::PkiIn(session.folder);
   const bool has_keys = !session.folder.empty() && std::filesystem::exists(keys);
   Revision revision = 0;
   const auto copy = [&](const DataFolder& draft) -> absl::Status {
-    RETURN_IF_ERROR(FetchLog(*session.client, draft));
-    ASSIGN_OR_RETURN(revision, CheckCopy(draft));
+    ASSIGN_OR_RETURN(revision, FetchLog(*session.client, draft.log()));
     if (has_keys) RETURN_IF_ERROR(CopyFiles(keys, draft.pki()));
     return draft.Note(DataFolder::kBackup);
   };

@@ -1,4 +1,5 @@
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include "cmd/commands/commands.h"
 #include "cmd/server/instance.h"
@@ -10,12 +11,19 @@ namespace {
 absl::StatusOr<int> Serve(const ServeOptions& options) {
   RaiseFileLimit();
   const HeldSignals signals({SIGINT, SIGTERM});
-  ASSIGN_OR_RETURN(const std::unique_ptr<Instance> instance, Instance::Serve(options));
-  spdlog::info("serving {} at revision {}; export KUBECONFIG={}", instance->url(),
-               instance->store().Snapshot().revision(),
-               std::filesystem::absolute(instance->kubeconfig()).string());
-  signals.Await();
-  spdlog::info("stopping");
+  absl::Status ending;
+  {
+    ASSIGN_OR_RETURN(const std::unique_ptr<Instance> instance,
+                     Instance::Serve(options, [&](absl::Status status) {
+                       ending = std::move(status);
+                       kill(getpid(), SIGTERM);
+                     }));
+    spdlog::info("serving {}; export KUBECONFIG={}", instance->url(),
+                 std::filesystem::absolute(instance->kubeconfig()).string());
+    signals.Await();
+    spdlog::info("stopping");
+  }
+  RETURN_IF_ERROR(ending);
   return 0;
 }
 

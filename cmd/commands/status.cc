@@ -21,6 +21,12 @@ void PrintRecording(const Json& status) {
   PrintTable(rows);
 }
 
+std::string DescribeLeader(const Json& status, bool is_in_process) {
+  if (is_in_process) return "none: no server is running";
+  if (status["leader"].boolean()) return "this server";
+  return status["leaderUrl"].text().empty() ? "none at the moment" : status["leaderUrl"].text();
+}
+
 absl::Status ShowStatus(Session& session) {
   ASSIGN_OR_RETURN(const Json status, session.client->Call({.target = "/muster/v1/status"}));
   if (session.PrintData(status)) return absl::OkStatus();
@@ -35,7 +41,7 @@ absl::Status ShowStatus(Session& session) {
       {"Objects", std::to_string(number("objects"))},
       {"Nodes", std::to_string(number("nodes"))},
       {"Pods", fmt::format("{}, of which {} pending", number("pods"), number("pendingPods"))},
-      {"Leader", session.is_in_process ? "none: no server is running" : "this server"},
+      {"Leader", DescribeLeader(status, session.is_in_process)},
   });
   PrintRecording(status);
   return absl::OkStatus();

@@ -21,28 +21,26 @@ T Named(std::string_view name) {
   return object;
 }
 
-absl::Status WriteMissing(Log& log, Log::Recovered& recovered, std::vector<Request> requests) {
+absl::StatusOr<std::vector<Event>> WriteMissing(const State& state, Uptime uptime,
+                                                std::vector<Request> requests) {
   // No controller runs yet, so the log has the settings before any decision that they govern.
-  Core core(recovered.state, {}, Random(), {}, {WallNow(), recovered.uptime});
+  Core core(state, {}, Random(), {}, {WallNow(), uptime});
   for (Request& request : requests) {
     request.actor = {"muster", true};
     const absl::Status status = core.Write(std::move(request)).status();
     if (!absl::IsAlreadyExists(status)) RETURN_IF_ERROR(status);
   }
-  if (core.untaken_events() > 0) RETURN_IF_ERROR(log.Append(core.TakeEvents()));
-  recovered.state = core.state();
-  return absl::OkStatus();
+  return core.TakeEvents();
 }
 
 }  // namespace
 
-absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks_simulation,
+absl::StatusOr<Settled> Bootstrap(const State& state, Uptime uptime, bool asks_simulation,
                                   const std::optional<std::string>& policy,
                                   const RetentionChoice& retention,
                                   const ResourceOptions& resources) {
   auto settings = Named<internal::Settings>("cluster");
-  const ObjectPtr stored =
-      recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  const ObjectPtr stored = state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
   const auto last =
       Parse<internal::Settings>(stored != nullptr ? stored->bytes : std::string_view());
   settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);
@@ -50,11 +48,11 @@ absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks
   settings.set_retention_seconds(last.retention_seconds());
   settings.set_retention_bytes(last.retention_bytes());
   // An imported log may span more than the default keeps, and serving it must not erase that.
-  if (stored == nullptr && recovered.uptime > Uptime()) {
+  if (stored == nullptr && state.revision() > 0 && uptime > Uptime()) {
     settings.set_retention_seconds(
-        std::chrono::ceil<std::chrono::seconds>(recovered.uptime + Retention().age).count());
+        std::chrono::ceil<std::chrono::seconds>(uptime + Retention().age).count());
   }
-  const Settled settled{settings.simulate(), retention.SettleIn(settings)};
+  retention.SettleIn(settings);
   settings.set_scheduler_rules(kSchedulerRules);
   RETURN_IF_ERROR(Within("the logged policy cannot be honoured; give --scheduler-config",
                          ParsePolicy(settings.scheduler_config()).status()));
@@ -75,31 +73,29 @@ absl::StatusOr<Settled> Bootstrap(Log& log, Log::Recovered& recovered, bool asks
   }
   // Only once, so that it stays away if it is deleted.
   if (stored == nullptr && settings.simulate()) requests.push_back(SimulatedStorageClass());
-  if (std::optional<Request> request = RequestToSettle(resources, recovered.state))
+  if (std::optional<Request> request = RequestToSettle(resources, state))
     requests.push_back(*std::move(request));
   std::ranges::move(DefaultRoles(), std::back_inserter(requests));
 
-  RETURN_IF_ERROR(WriteMissing(log, recovered, std::move(requests)));
-  return settled;
+  ASSIGN_OR_RETURN(std::vector<Event> events, WriteMissing(state, uptime, std::move(requests)));
+  return Settled{settings.simulate(), std::move(events)};
 }
 
-absl::StatusOr<Retention> BootstrapRecording(Log& log, Log::Recovered& recovered,
-                                             const record::Identity& source,
-                                             const RetentionChoice& retention) {
-  const bool is_new = recovered.state.revision() == 0;
+absl::StatusOr<std::vector<Event>> BootstrapRecording(const State& state, Uptime uptime,
+                                                      const record::Identity& source,
+                                                      const RetentionChoice& retention) {
+  const bool is_new = state.revision() == 0;
   auto settings = Named<internal::Settings>("cluster");
   if (!is_new) {
-    RETURN_IF_ERROR(record::CheckIsRecordingOf(recovered.state, source));
+    RETURN_IF_ERROR(record::CheckIsRecordingOf(state, source));
     settings = Parse<internal::Settings>(
-        recovered.state.Find(KeyOf<internal::Settings>("", "cluster").ToString())->bytes);
+        state.Find(KeyOf<internal::Settings>("", "cluster").ToString())->bytes);
   }
   settings.set_recorded_from(source.url);
   if (!source.uid.empty()) settings.set_recorded_uid(source.uid);
   settings.set_scheduler_rules(kSchedulerRules);
-  const Retention settled = retention.SettleIn(settings);
-  RETURN_IF_ERROR(
-      WriteMissing(log, recovered, {is_new ? CreateRequest(settings) : UpdateRequest(settings)}));
-  return settled;
+  retention.SettleIn(settings);
+  return WriteMissing(state, uptime, {is_new ? CreateRequest(settings) : UpdateRequest(settings)});
 }
 
 }  // namespace muster

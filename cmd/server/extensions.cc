@@ -12,18 +12,20 @@
 #include "store/codec/protobuf.h"
 #include "store/log/data_folder.h"
 #include "store/log/verify.h"
+#include "store/replica/replica.h"
 #include "store/rules/conditions.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
 #include "store/state/recording.h"
+#include "store/value/api_error.h"
 
 namespace muster {
 namespace {
 
 Revision OldestRevision(Revision floor) { return std::max<Revision>(floor, 1); }
 
-absl::StatusOr<Json> DescribeStatus(const Store& store) {
+absl::StatusOr<Json> DescribeStatus(const Store& store, const StoreReplica* replica) {
   const State state = store.Snapshot();
   ASSIGN_OR_RETURN(const WallTime oldest, store.log().OldestTime());
   const ObjectPtr& stored = state.Find(SchedulerSettings::Key());
@@ -39,7 +41,8 @@ absl::StatusOr<Json> DescribeStatus(const Store& store) {
       {"oldestTime", FormatMicros(oldest)},
       {"retentionSeconds", std::chrono::floor<std::chrono::seconds>(retention.age).count()},
       {"retentionBytes", retention.bytes},
-      {"leader", true},  // A server without replicas leads itself.
+      {"leader", store.leads()},
+      {"leaderUrl", replica != nullptr ? replica->leader_url() : ""},
       {"format", kFormatVersion},
       {"recordedFrom", RecordedFrom(state)},
       {"gaps", record::DescribeGaps(state)},
@@ -121,9 +124,19 @@ absl::StatusOr<Json> DescribePolicy(const Store& store, const Url& url) {
   return policy;
 }
 
-Extension ChangeMinion(MinionKeeper& keeper,
-                       absl::Status (MinionKeeper::*change)(std::string_view)) {
-  return [&keeper, change](const HttpRequest& /*request*/, const Url& url) -> absl::StatusOr<Json> {
+using MinionAnswer = std::function<absl::StatusOr<Json>(MinionKeeper&, const Url&)>;
+
+Extension AskKeeper(const FindKeeper& find_keeper, MinionAnswer answer) {
+  return [find_keeper, answer = std::move(answer)](const HttpRequest& /*request*/,
+                                                   const Url& url) -> absl::StatusOr<Json> {
+    const std::shared_ptr<MinionKeeper> keeper = find_keeper();
+    if (keeper == nullptr) return ApiError(503, "ServiceUnavailable", "the leader is changing");
+    return answer(*keeper, url);
+  };
+}
+
+MinionAnswer ChangeMinion(absl::Status (MinionKeeper::*change)(std::string_view)) {
+  return [change](MinionKeeper& keeper, const Url& url) -> absl::StatusOr<Json> {
     if (url.segments().size() != 4) return BadInput("the path must end in a minion's name");
     RETURN_IF_ERROR((keeper.*change)(url.segments().back()));
     return Json::Object({{"name", url.segments().back()}});
@@ -141,9 +154,11 @@ void LetAnalysesYield(Extensions& extensions) {
   }
 }
 
-Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
+Extensions MakeExtensions(const Store& store, const FindKeeper& find_keeper,
+                          const StoreReplica* replica) {
   return {
-      {"GET status", [&](const HttpRequest&, const Url&) { return DescribeStatus(store); }},
+      {"GET status", [&store, replica](const HttpRequest&,
+                                       const Url&) { return DescribeStatus(store, replica); }},
       {"GET why", [&](const HttpRequest&, const Url& url) { return DescribeWhy(store, url); }},
       {"GET policy",
        [&](const HttpRequest&, const Url& url) { return DescribePolicy(store, url); }},
@@ -152,9 +167,10 @@ Extensions MakeExtensions(const Store& store, MinionKeeper& keeper) {
        [&](const HttpRequest& request, const Url&) { return DescribeWhatIf(store, request.body); }},
       {"GET verify", [&](const HttpRequest&, const Url&) { return DescribeVerification(store); }},
       {"GET minions",
-       [&](const HttpRequest&, const Url&) { return DescribeMinions(store, keeper); }},
-      {"PUT minions", ChangeMinion(keeper, &MinionKeeper::Add)},
-      {"DELETE minions", ChangeMinion(keeper, &MinionKeeper::Remove)},
+       AskKeeper(find_keeper,
+                 [&](MinionKeeper& keeper, const Url&) { return DescribeMinions(store, keeper); })},
+      {"PUT minions", AskKeeper(find_keeper, ChangeMinion(&MinionKeeper::Add))},
+      {"DELETE minions", AskKeeper(find_keeper, ChangeMinion(&MinionKeeper::Remove))},
   };
 }
 

@@ -6,8 +6,13 @@
 
 namespace muster {
 
+class StoreReplica;
+
 // The handlers of `muster status`, `minions`, `why` and `replay`. The arguments must outlive them.
-Extensions MakeExtensions(const Store& store, MinionKeeper& keeper);
+// Only a leader has a keeper, and a single server has no `replica`.
+using FindKeeper = std::function<std::shared_ptr<MinionKeeper>()>;
+Extensions MakeExtensions(const Store& store, const FindKeeper& find_keeper,
+                          const StoreReplica* replica);
 
 // Makes those that read the whole log run on time that serving leaves over.
 void LetAnalysesYield(Extensions& extensions);

@@ -8,6 +8,7 @@
 #include "controller/nodes/options.h"
 #include "controller/record/identity.h"
 #include "store/log/retention.h"
+#include "store/replica/etcd.h"
 #include "store/rules/admission/resource_options.h"
 #include "store/rules/context.h"
 
@@ -23,6 +24,7 @@ struct ServeOptions {
   std::optional<std::string> scheduler_config;  // A path. Without one the log's policy stays.
   RetentionChoice retention;
   MinionOptions minions;
+  EtcdOptions etcd;
   bool checks_minion_health = true;
   bool simulates = false;
   PodRanges pod_ranges;

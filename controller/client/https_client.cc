@@ -1,34 +1,18 @@
-#include <curl/curl.h>
-
 #include <array>
 
 #include "controller/client/client.h"
 #include "controller/client/login.h"
 #include "controller/client/loopback.h"
 #include "store/base/text.h"
+#include "store/net/curl.h"
 
 namespace muster {
 namespace {
 
-class Lines {
- public:
-  void Add(const std::string& line) {
-    list_.reset(curl_slist_append(list_.release(), line.c_str()));
-  }
-  curl_slist* get() const { return list_.get(); }
-
- private:
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list_{nullptr, curl_slist_free_all};
-};
-
 class HttpsClient final : public Client {
  public:
   explicit HttpsClient(const Endpoint& endpoint) : endpoint_(endpoint), root_(endpoint.url) {
-    if (!endpoint_.authority.empty()) {
-      Set(CURLOPT_CAINFO, nullptr);
-      Set(CURLOPT_CAPATH, nullptr);
-    }
-    SetPem(CURLOPT_CAINFO_BLOB, endpoint_.authority);
+    SetCurlAuthority(curl_.get(), endpoint_.authority);
     Set(CURLOPT_SSL_VERIFYPEER, endpoint_.skips_verification ? 0L : 1L);
     Set(CURLOPT_SSL_VERIFYHOST, endpoint_.skips_verification ? 0L : 2L);
     Set(CURLOPT_PROTOCOLS_STR, "https,http");
@@ -40,6 +24,11 @@ class HttpsClient final : public Client {
     Set(CURLOPT_PATH_AS_IS, 1L);
     Set(CURLOPT_USERAGENT, "muster");
     Set(CURLOPT_ERRORBUFFER, error_.data());
+    if (endpoint_.is_peer) {
+      Set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+      Set(CURLOPT_LOW_SPEED_TIME, 10L);
+      Set(CURLOPT_CONNECTTIMEOUT, 3L);
+    }
     Route();
   }
 
@@ -63,11 +52,6 @@ class HttpsClient final : public Client {
     curl_easy_setopt(curl_.get(), option, value);
   }
 
-  void SetPem(CURLoption option, std::string pem) {
-    curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
-    Set(option, pem.empty() ? nullptr : &blob);
-  }
-
   void Route() {
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
     curl_url_set(url.get(), CURLUPART_URL, endpoint_.url.c_str(), 0);
@@ -83,7 +67,7 @@ class HttpsClient final : public Client {
       if (proxy.starts_with("socks5:")) proxy = Concat("socks5h:", Cut(proxy, ':').second);
       Set(CURLOPT_PROXY, proxy.c_str());
       Set(CURLOPT_NOPROXY, "");
-    } else if (IsLoopbackUrl(endpoint_.url)) {
+    } else if (endpoint_.is_peer || IsLoopbackUrl(endpoint_.url)) {
       Set(CURLOPT_PROXY, "");
     }
     // libcurl checks the name in the URL, but can be told to dial another.
@@ -99,15 +83,16 @@ class HttpsClient final : public Client {
   }
 
   absl::Status Send(const ClientRequest& request, const Login& login, const Receive& receive) {
-    Lines headers;
+    CurlLines headers;
     headers.Add("Accept: " + request.accept);
     if (!address_.empty()) headers.Add("Host: " + address_);
     for (const std::string& line : endpoint_.impersonation) headers.Add(line);
     if (const std::string& token = login.token.empty() ? endpoint_.token : login.token;
         !token.empty())
       headers.Add("Authorization: Bearer " + token);
-    SetPem(CURLOPT_SSLCERT_BLOB, login.key.empty() ? endpoint_.certificate : login.certificate);
-    SetPem(CURLOPT_SSLKEY_BLOB, login.key.empty() ? endpoint_.key : login.key);
+    SetCurlPem(curl_.get(), CURLOPT_SSLCERT_BLOB,
+               login.key.empty() ? endpoint_.certificate : login.certificate);
+    SetCurlPem(curl_.get(), CURLOPT_SSLKEY_BLOB, login.key.empty() ? endpoint_.key : login.key);
     if (request.body.empty()) {
       Set(CURLOPT_HTTPGET, 1L);
     } else {
@@ -148,9 +133,9 @@ class HttpsClient final : public Client {
   const Endpoint endpoint_;
   std::string root_;     // The URL that libcurl is given.
   std::string address_;  // The real host and port, if `root_` has another name.
-  Lines dial_;
+  CurlLines dial_;
   std::array<char, CURL_ERROR_SIZE> error_{};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
+  CurlHandle curl_{curl_easy_init(), curl_easy_cleanup};
 };
 
 }  // namespace

@@ -25,6 +25,8 @@ struct Endpoint {
   std::shared_ptr<LoginCache> logins;
   std::vector<std::string> impersonation;  // Lines of header.
   std::string namespace_name;              // The context's; perhaps empty.
+  // Another replica. It is dialled without a proxy, and given up as soon as it stalls.
+  bool is_peer = false;
 };
 
 // Reads `context`, or the current one if that is empty. Of several files, as in $KUBECONFIG, the

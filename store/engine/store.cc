@@ -20,32 +20,58 @@ constexpr int kStepsPerTurn = 128;
 // Controllers pause when they are this far ahead of the disk.
 constexpr size_t kMaxUnsyncedEvents = 8192;
 
+void Fail(std::vector<PendingWrite>& writes, const absl::Status& error) {
+  for (PendingWrite& write : writes) write.prepared.outcome = error;
+}
+
 }  // namespace
 
-Store::Store(Log& log, Log::Recovered recovered, Options options, Controllers controllers)
+Store::Store(Log& log, Log::Recovered recovered, Options options)
     : log_(log),
       options_(std::move(options)),
       uptime_offset_(recovered.uptime - ReadClock().uptime),
-      core_(recovered.state, options_.rules, Random(), std::move(controllers), Now()),
-      published_(std::move(recovered.state)) {
-  CheckDisk();
-  core_thread_ = std::thread(&Store::RunCore, this);
-  log_thread_ = std::thread(&Store::RunLog, this);
-  upkeep_thread_ = std::thread(&Store::RunUpkeep, this, recovered.checkpoint);
-}
+      published_(std::move(recovered.state)),
+      upkeep_thread_(&Store::RunUpkeep, this, recovered.checkpoint) {}
 
 Store::~Store() {
-  const auto stop = [&](bool& flag, std::condition_variable& wakes, std::thread& thread) {
-    {
-      const std::scoped_lock lock(mutex_);
-      flag = true;
-    }
-    wakes.notify_one();
-    thread.join();
-  };
-  stop(stops_core_, core_wakes_, core_thread_);
-  stop(stops_log_, log_wakes_, log_thread_);
-  stop(stops_upkeep_, upkeep_wakes_, upkeep_thread_);
+  Follow();
+  Stop(stops_upkeep_, upkeep_wakes_, upkeep_thread_);
+}
+
+void Store::Lead(Controllers controllers, Replicate replicate) {
+  CheckDisk();
+  core_.emplace(Snapshot(), options_.rules, Random(), std::move(controllers), Now());
+  replicate_ = std::move(replicate);
+  const std::scoped_lock lock(mutex_);
+  stops_core_ = stops_log_ = is_deposed_ = false;
+  is_open_ = true;
+  core_thread_ = std::thread(&Store::RunCore, this);
+  log_thread_ = std::thread(&Store::RunLog, this);
+}
+
+void Store::Follow() {
+  if (const std::scoped_lock lock(mutex_); !is_open_.exchange(false)) return;
+  Stop(stops_core_, core_wakes_, core_thread_);
+  Stop(stops_log_, log_wakes_, log_thread_);
+  core_.reset();
+}
+
+void Store::Adopt(std::vector<Event> events) {
+  const auto batch = std::make_shared<Batch>(std::move(events), Snapshot());
+  for (Event& event : batch->events) event.before = batch->state.Apply(event);
+  // The age of history is the leader's to count.
+  uptime_offset_ = batch->events.back().time.uptime - ReadClock().uptime;
+  StopUnlessOk(log_.Append(batch->events));
+  if (!has_failed_) Publish(batch);
+}
+
+void Store::Stop(bool& flag, std::condition_variable& wakes, std::thread& thread) {
+  {
+    const std::scoped_lock lock(mutex_);
+    flag = true;
+  }
+  wakes.notify_one();
+  thread.join();
 }
 
 State Store::Snapshot() const {
@@ -60,7 +86,7 @@ Moment Store::ReadClock() const {
 
 Moment Store::Now() const {
   const Moment reading = ReadClock();
-  return {reading.wall, reading.uptime + uptime_offset_};
+  return {reading.wall, reading.uptime + uptime_offset_.load()};
 }
 
 PendingWrite Store::Prepare(Request request) const {
@@ -111,10 +137,15 @@ void Store::AwaitQuiet() {
 }
 
 void Store::Enqueue(Submission submission) {
-  {
-    const std::scoped_lock lock(mutex_);
-    inbox_.push_back(std::move(submission));
+  std::unique_lock lock(mutex_);
+  if (!is_open_) {
+    lock.unlock();
+    Fail(submission.writes, ApiError(503, "ServiceUnavailable",
+                                     "only the leader of a replicated cluster takes writes"));
+    return submission.done(std::move(submission.writes));
   }
+  inbox_.push_back(std::move(submission));
+  lock.unlock();
   core_wakes_.notify_one();
 }
 
@@ -126,17 +157,17 @@ void Store::RunCore() {
   std::unique_lock lock(mutex_);
   while (true) {
     // The log gets work only when it is idle, so a slow disk makes batches larger and no slower.
-    const bool has_output = !committed.empty() || core_.untaken_events() > 0;
+    const bool has_output = !committed.empty() || core_->untaken_events() > 0;
     if (has_output && !handover_) {
-      handover_ = {std::make_shared<Batch>(core_.TakeEvents(), core_.state()),
+      handover_ = {std::make_shared<Batch>(core_->TakeEvents(), core_->state()),
                    std::exchange(committed, {})};
       log_wakes_.notify_one();
       continue;
     }
     if (stops_core_ && inbox_.empty() && !has_output) return;
-    const bool may_step =
-        !stops_core_ && !has_failed_ && core_.untaken_events() < kMaxUnsyncedEvents;
-    const Uptime next_step = may_step ? core_.NextStep() : Controller::kNever;
+    const bool may_step = !stops_core_ && !has_failed_ && !is_deposed_ &&
+                          core_->untaken_events() < kMaxUnsyncedEvents;
+    const Uptime next_step = may_step ? core_->NextStep() : Controller::kNever;
     if (const Uptime now = Now().uptime; inbox_.empty() && next_step > now) {
       next_step == Controller::kNever
           ? core_wakes_.wait(lock)
@@ -146,15 +177,15 @@ void Store::RunCore() {
     arrived.swap(inbox_);
     lock.unlock();
 
-    core_.set_now(Now());
-    core_.set_disk_is_full(disk_is_full_);
+    core_->set_now(Now());
+    core_->set_disk_is_full(disk_is_full_);
     for (Submission& submission : arrived) {
-      for (PendingWrite& write : submission.writes) core_.Commit(write.request, write.prepared);
+      for (PendingWrite& write : submission.writes) core_->Commit(write.request, write.prepared);
       (submission.awaits_quiet ? awaiting_quiet : committed).push_back(std::move(submission));
     }
     arrived.clear();
-    if (may_step) core_.RunControllers(kStepsPerTurn);
-    if (!awaiting_quiet.empty() && (has_failed_ || core_.NextStep() > core_.now().uptime)) {
+    if (may_step) core_->RunControllers(kStepsPerTurn);
+    if (!awaiting_quiet.empty() && (has_failed_ || core_->NextStep() > core_->now().uptime)) {
       std::ranges::move(std::exchange(awaiting_quiet, {}), std::back_inserter(committed));
     }
     lock.lock();
@@ -184,14 +215,18 @@ void Store::RunLog() {
 }
 
 void Store::Finish(Handover& work) {
-  if (!work.batch->events.empty() && !has_failed_) {
-    StopUnlessOk(log_.Append(work.batch->events));
+  const std::vector<Event>& events = work.batch->events;
+  if (!events.empty() && replicate_ && !is_deposed_) is_deposed_ = !replicate_(events).ok();
+  if (!events.empty() && !has_failed_ && !is_deposed_) {
+    StopUnlessOk(log_.Append(events));
     if (!has_failed_) Publish(work.batch);
   }
   for (Submission& submission : work.submissions) {
-    if (has_failed_) {
-      for (PendingWrite& write : submission.writes)
-        write.prepared.outcome = absl::UnavailableError("the log cannot be written");
+    if (has_failed_) Fail(submission.writes, absl::UnavailableError("the log cannot be written"));
+    if (is_deposed_) {
+      Fail(submission.writes,
+           ApiError(504, "Timeout",
+                    "the leader lost its place, so the request may or may not have taken effect"));
     }
     submission.done(std::move(submission.writes));
   }

@@ -49,12 +49,28 @@ class Store {
     std::function<void(const absl::Status&)> on_failure;
   };
 
-  // `log` must outlive this object.
-  Store(Log& log, Log::Recovered recovered, Options options, Controllers controllers);
+  // It must have `events` accepted elsewhere, or fail.
+  using Replicate = std::function<absl::Status(std::span<const Event> events)>;
+
+  // `log` must outlive this object. It refuses writes until it leads.
+  Store(Log& log, Log::Recovered recovered, Options options);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   // Finishes the writes that have been submitted.
   ~Store();
+
+  // These three are for one thread, and the first and last only for a store that does not lead.
+  //
+  // From now on it commits writes and runs `controllers`. Each batch passes `replicate` before it
+  // reaches the log. Once that has failed, every write does, whether or not it took effect.
+  void Lead(Controllers controllers, Replicate replicate = {});
+  // Finishes the writes that have been submitted, and discards the controllers with whatever has
+  // not been published.
+  void Follow();
+  // Appends and publishes the next events, which were committed elsewhere.
+  void Adopt(std::vector<Event> events);
+
+  bool leads() const { return is_open_ && !is_deposed_; }
 
   // The newest state that is on disk.
   State Snapshot() const;
@@ -94,6 +110,7 @@ class Store {
   };
 
   void Enqueue(Submission submission);
+  void Stop(bool& flag, std::condition_variable& wakes, std::thread& thread);
   void RunCore();
   void RunLog();
   void Publish(const std::shared_ptr<const Batch>& batch);
@@ -105,8 +122,11 @@ class Store {
 
   Log& log_;
   const Options options_;
-  const Duration uptime_offset_;  // From the clock's.
-  Core core_;                     // The core thread's.
+  std::atomic<Duration> uptime_offset_;  // From the clock's.
+  std::optional<Core> core_;             // The core thread's.
+  Replicate replicate_;
+  std::atomic<bool> is_open_ = false;  // It changes under `mutex_`.
+  std::atomic<bool> is_deposed_ = false;
   std::atomic<bool> disk_is_full_ = false;
   std::atomic<bool> has_failed_ = false;
 

@@ -1,6 +1,20 @@
 #include "store/engine/upkeep.h"
 
+#include "store/codec/protobuf.h"
+#include "store/rules/catalog.h"
+#include "store/schema/proto/internal.pb.h"
+
 namespace muster {
+namespace {
+
+std::optional<Retention> RetentionIn(const State& state) {
+  const ObjectPtr& stored = state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  if (stored == nullptr) return std::nullopt;
+  auto settings = Parse<internal::Settings>(stored->bytes);
+  return RetentionChoice().SettleIn(settings);
+}
+
+}  // namespace
 
 absl::Status Upkeep::RunRound(const State& state, Uptime now) {
   // Once the tail outgrows the state, so that a start costs no more than twice the state's size.
@@ -16,11 +30,13 @@ absl::Status Upkeep::RunRound(const State& state, Uptime now) {
     if (has_erased) next_erasure_ = now + options_.erasure_period;
   }
 
-  if (!options_.retention || now < next_retention_) return absl::OkStatus();
+  if (now < next_retention_) return absl::OkStatus();
+  const std::optional<Retention> retention =
+      options_.obeys_settings ? RetentionIn(state) : options_.retention;
+  if (!retention) return absl::OkStatus();
   next_retention_ = now + options_.retention_period;
   RETURN_IF_ERROR(FinishRaisingFloor(log_));
-  ASSIGN_OR_RETURN(const Revision floor,
-                   ChooseFloor(log_, *options_.retention, state.revision(), now));
+  ASSIGN_OR_RETURN(const Revision floor, ChooseFloor(log_, *retention, state.revision(), now));
   return floor > log_.floor() ? RaiseFloor(log_, floor, state) : absl::OkStatus();
 }
 

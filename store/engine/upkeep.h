@@ -17,6 +17,8 @@ struct UpkeepOptions {
   Duration retention_period = std::chrono::minutes(1);
   // Without it, no history is dropped.
   std::optional<Retention> retention;
+  // Takes the retention from the state's Settings instead, which another replica may change.
+  bool obeys_settings = false;
 };
 
 // What a log needs now and then: checkpoints, forgetting and retention. A round may take long, and

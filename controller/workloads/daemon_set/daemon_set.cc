@@ -19,7 +19,7 @@ using enum Daemon::Fit;
 struct Post {
   std::string_view node;
   Daemon::Fit fit = kUnwanted;
-  std::vector<const Replica*> pods;  // Oldest first.
+  std::vector<const Replica*> pods;  // The ready ones first, and then the oldest.
   // Of those that are to go on running, one with the newest template and one with an older.
   const Replica* updated = nullptr;
   const Replica* outdated = nullptr;
@@ -32,7 +32,7 @@ class Round {
         WallTime now, Plan& plan)
       : set_(set), daemon_(daemon), now_(now), plan_(plan) {
     std::ranges::stable_sort(pods, {}, [&](const Replica& pod) {
-      return std::pair(CreationOf(*pod.object), daemon.IsUpdated(*pod.object));
+      return std::tuple(!pod.is_ready(), CreationOf(*pod.object), daemon.IsUpdated(*pod.object));
     });
     for (const Replica& pod : pods) {
       if (!pod.has_ended() || !pod.is_terminating)

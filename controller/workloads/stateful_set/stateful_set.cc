@@ -59,8 +59,14 @@ class Lineup {
   // Claims must have their owners before their pod goes, so those come first and alone.
   void Act(int64_t room) {
     const size_t planned = plan_.writes.size();
-    for (const auto& [ordinal, pod] : members_)
+    for (const auto& [ordinal, pod] : members_) {
+      const size_t before = plan_.writes.size();
       identities_.PlanClaimOwners(ordinal, *pod->object, false, plan_);
+      if (plan_.writes.size() == before || pod->phase == "Pending") continue;
+      plan_.remarks.push_back({false, "SuccessfulUpdate",
+                               Concat("update Pod ", pod->object->name(), " in StatefulSet ",
+                                      set_.metadata().name(), " successful")});
+    }
     for (const auto& [ordinal, pod] : surplus_)
       identities_.PlanClaimOwners(ordinal, *pod->object, true, plan_);
     if (plan_.writes.size() > planned) return plan_.AgainAfter(0s);

@@ -83,8 +83,10 @@ class DurabilityTest : public testing::Test {
  protected:
   DurabilityTest() {
     Log::Recovered recovered = log_->Recover().value();
-    EXPECT_TRUE(Bootstrap(*log_, recovered, false, std::nullopt).ok());
-    store_ = std::make_unique<Store>(*log_, std::move(recovered), Store::Options(), Controllers());
+    Settled settled = Bootstrap(recovered.state, recovered.uptime, false, std::nullopt).value();
+    store_ = std::make_unique<Store>(*log_, std::move(recovered), Store::Options());
+    if (!settled.events.empty()) store_->Adopt(std::move(settled.events));
+    store_->Lead(Controllers());
     api_ = std::make_unique<ApiServer>(*store_, ApiOptions(), 2);
     api_->Serve(listener_, tls_);
   }

@@ -23,8 +23,8 @@ absl::Status LocalServer::Start(const std::filesystem::path& folder) {
   ASSIGN_OR_RETURN(Log::Recovered recovered, log_->Recover());
   Controllers controllers;
   controllers.push_back(std::make_unique<Scheduler>());
-  store_ =
-      std::make_unique<Store>(*log_, std::move(recovered), StoreOptions(), std::move(controllers));
+  store_ = std::make_unique<Store>(*log_, std::move(recovered), StoreOptions());
+  store_->Lead(std::move(controllers));
   api_ = std::make_unique<ApiServer>(*store_, ApiOptions(), 2);
   const std::scoped_lock lock(mutex_);
   transport_ = std::make_unique<LocalTransport>(*api_);
