@@ -11,6 +11,10 @@ target_link_libraries(muster-tests PRIVATE muster_cmd PkgConfig::rocksdb GTest::
 # The codecs are tested on every kind in the schema, served or not.
 target_link_options(muster-tests PRIVATE
   "SHELL:-Wl,--whole-archive $<TARGET_FILE:muster_proto> -Wl,--no-whole-archive")
+# The proof of the replicas runs the built program, unless $MUSTER names another.
+add_dependencies(muster-tests muster)
+set_source_files_properties(unit/proof/replicas/fleet.cc PROPERTIES
+  COMPILE_DEFINITIONS MUSTER_PROGRAM="$<TARGET_FILE:muster>")
 gtest_discover_tests(muster-tests PROPERTIES TIMEOUT 120)
 
 # These drive the built program, as its users do.

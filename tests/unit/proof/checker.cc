@@ -181,6 +181,10 @@ class Checker {
   // Returns a revision that the cluster had certainly reached when the operation returned.
   Revision Place(const Operation& operation, Revision earliest) {
     const auto& [question, answer, called, returned] = operation;
+    if (answer.status == kUnavailable && history_.may_be_unavailable) {
+      ++tally_["requests refused as unavailable"];
+      return 0;
+    }
     if (question.is_write()) {
       if (answer.is_success()) return PlaceWrite(operation, earliest);
       return answer.status == kDiskFull ? CheckDiskFull(operation) : PlaceRead(operation, earliest);

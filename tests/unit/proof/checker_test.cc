@@ -223,6 +223,21 @@ TEST(CheckerTest, WantsAReasonForEachRefusal) {
          s.history.full_disk = {{0, 100}};
          s.Add({kDelete, kMap}, {kDiskFull});
        }},
+      {"a single server is unavailable", kWrongRefusal,
+       [](Script& s) {
+         s.Add({kUpdate, kMap, 0, "three"}, {kUnavailable});
+       }},
+      {"a replica is unavailable", kNone,
+       [](Script& s) {
+         s.history.may_be_unavailable = true;
+         s.Add({kUpdate, kMap, 0, "three"}, {kUnavailable});
+       }},
+      {"a replica is unavailable, but makes the write", kUnexplained,
+       [](Script& s) {
+         s.history.may_be_unavailable = true;
+         s.Add({kUpdate, kMap, 0, "three"}, {kUnavailable});
+         s.log.push_back(Modified(s.third));
+       }},
       {"a watch within the window", kWrongRefusal,
        [](Script& s) {
          s.served = kWatchWindow - 1s;

@@ -86,6 +86,7 @@ enum Code : uint16_t {
   kNotFound = 404,
   kConflict = 409,
   kGone = 410,
+  kUnavailable = 503,
   kDiskFull = 507,
 };
 
@@ -121,7 +122,8 @@ struct Ticks {
 struct History {
   std::vector<Operation> operations;
   Duration retention = Duration::max();
-  std::vector<Ticks> full_disk;  // When a server had reason to think its disk nearly full.
+  std::vector<Ticks> full_disk;     // When a server had reason to think its disk nearly full.
+  bool may_be_unavailable = false;  // A replica may refuse anything, if that has no effect.
 };
 
 // Thread-safe.
