@@ -223,20 +223,25 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
                    "Admit privileged containers");
   AddParsed(command, "--advertise-address", "HOST", options.advertise_address, ParseHost,
             "Where others reach this server; its certificate gets the name");
-  command
-      .add_option("--etcd-servers", options.etcd.servers,
-                  "Run as one replica of several, on this etcd")
-      ->type_name("URL,...")
-      ->delimiter(',');
+  CLI::Option* etcd = command
+                          .add_option("--etcd-servers", options.etcd.servers,
+                                      "Run as one replica of several, on this etcd")
+                          ->type_name("URL,...")
+                          ->delimiter(',');
   command.add_option("--etcd-cafile", options.etcd.ca_file, "The authority of etcd's certificates")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->needs(etcd);
   command
       .add_option("--etcd-certfile", options.etcd.certificate_file,
                   "The certificate that etcd is shown")
-      ->type_name("FILE");
-  command.add_option("--etcd-keyfile", options.etcd.key_file, "Its key")->type_name("FILE");
+      ->type_name("FILE")
+      ->needs(etcd);
+  command.add_option("--etcd-keyfile", options.etcd.key_file, "Its key")
+      ->type_name("FILE")
+      ->needs(etcd);
   command.add_option("--etcd-prefix", options.etcd.prefix, "What the keys in etcd start with")
       ->type_name("PATH")
+      ->needs(etcd)
       ->capture_default_str();
   AddParsed(command, "--tls-san", "HOST,...", options.more_names, ParseHosts,
             "More names for its certificate");

@@ -80,7 +80,10 @@ Assembly::Result Assembly::ForReplica(const DataFolder& folder, const Setup& set
   options.on_lead = [&] { return self.duties_->Start(*self.store_, *self.api_); };
   options.on_follow = [&] { self.duties_->Stop(); };
   options.on_new_leader = [&] { self.api_->AbandonRelayed(); };
-  options.on_cut_off = [&] { self.api_->EndWatches(); };
+  options.on_cut_off = [&self, also = std::move(options.on_cut_off)] {
+    self.api_->EndWatches();
+    also();
+  };
   self.replica_ = std::make_unique<StoreReplica>(*self.store_, journal, sealer, std::move(options));
   self.MakeApi(self.OptionsForServing(setup, identity), ApiThreads());
   self.api_->Serve(identity.listener(), identity.tls());

@@ -67,6 +67,7 @@ bool Replication::EndStart(const absl::Status& status) {
 }
 
 absl::Status Replication::Run(Duration founding_delay, const std::stop_token& stop) {
+  const std::stop_callback hurry(stop, [this] { etcd_->Hurry(); });
   while (true) {
     Remove(copy_path());
     ASSIGN_OR_RETURN(
@@ -76,6 +77,7 @@ absl::Status Replication::Run(Duration founding_delay, const std::stop_token& st
                               .url = identity_.advertised_url(),
                               .founding_delay = founding_delay,
                               .on_present = [this] { EndStart(absl::OkStatus()); },
+                              .on_cut_off = [this] { EndStart(absl::OkStatus()); },
                               .copy_from = std::bind_front(&Replication::CopyFrom, this)}));
     ASSIGN_OR_RETURN(const StoreReplica::Ending ending, parts->replica().Run(stop));
     if (ending == StoreReplica::Ending::kStopped) return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include <google/protobuf/message_lite.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
+#include <openssl/pem.h>
 
 #include <atomic>
 #include <thread>
@@ -52,6 +53,20 @@ struct Rpc {
   grpc::ClientContext context;
 };
 
+bool IsKeyOf(const std::string& key_pem, const std::string& certificate_pem) {
+  const auto text = [](const std::string& pem) {
+    return std::unique_ptr<BIO, decltype(&BIO_free)>(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
+  };
+  std::string no_password;
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      PEM_read_bio_PrivateKey(text(key_pem).get(), nullptr, nullptr, no_password.data()),
+      EVP_PKEY_free);
+  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
+      PEM_read_bio_X509(text(certificate_pem).get(), nullptr, nullptr, nullptr), X509_free);
+  return key != nullptr && certificate != nullptr &&
+         X509_check_private_key(certificate.get(), key.get()) == 1;
+}
+
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsOf(const EtcdOptions& options) {
   if (options.certificate_file.empty() != options.key_file.empty())
     return BadInput("give both --etcd-certfile and --etcd-keyfile, or neither");
@@ -63,6 +78,8 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsOf(const EtcdOption
     ASSIGN_OR_RETURN(*pem, ReadTextFile(*path));
     if (!Has(*pem, "-----BEGIN ")) return BadInput("{} is not in PEM", *path);
   }
+  if (!options.key_file.empty() && !IsKeyOf(tls.pem_private_key, tls.pem_cert_chain))
+    return BadInput("--etcd-keyfile is not the key of --etcd-certfile");
   return grpc::SslCredentials(tls);
 }
 
@@ -84,7 +101,10 @@ grpc::ChannelArguments Arguments() {
 
 struct Etcd::Members {
   std::vector<std::string> urls;
-  std::vector<grpc::GenericStub> stubs;
+  std::vector<std::shared_ptr<grpc::Channel>> channels;
+  bool uses_tls = false;
+  std::atomic<bool> is_patient = false;
+  std::atomic<bool> is_stopping = false;
   std::atomic<size_t> turn = 0;
 };
 
@@ -108,7 +128,8 @@ absl::StatusOr<std::unique_ptr<Etcd>> Etcd::Open(const EtcdOptions& options) {
       return BadInput("--etcd-servers: {} must be https, since certificates are given",
                       Quoted(url));
     members->urls.push_back(url);
-    members->stubs.emplace_back(grpc::CreateCustomChannel(
+    members->uses_tls |= is_secure;
+    members->channels.push_back(grpc::CreateCustomChannel(
         Concat("dns:///", address), is_secure ? tls : grpc::InsecureChannelCredentials(),
         Arguments()));
   }
@@ -119,15 +140,19 @@ absl::Status Etcd::Call(std::string_view method, const Message& request, Message
                         Duration patience) {
   const grpc::ByteBuffer sent = Encode(request);
   const Steady::time_point deadline = Steady::now() + patience;
-  const size_t count = members_->stubs.size();
+  const size_t count = members_->channels.size();
   for (size_t attempts = 0;; ++attempts) {
     size_t turn = members_->turn;
     const auto left = std::chrono::ceil<Duration>(deadline - Steady::now());
+    const std::shared_ptr<grpc::Channel>& channel = members_->channels[turn % count];
+    // gRPC has no thread that would connect again while nobody waits for it.
+    if (channel->GetState(true) == GRPC_CHANNEL_TRANSIENT_FAILURE)
+      channel->WaitForConnected(After(50ms));
     Rpc rpc;
     // If all are slow, each round gives them longer.
     rpc.context.set_deadline(
         After(std::min<Duration>(left, kFirstAttempt * (1 + attempts / count))));
-    const auto call = members_->stubs[turn % count].PrepareUnaryCall(
+    const auto call = grpc::GenericStub(channel).PrepareUnaryCall(
         &rpc.context, Concat("/etcdserverpb.", method), sent, &rpc.queue);
     grpc::ByteBuffer received;
     grpc::Status status;
@@ -135,8 +160,10 @@ absl::Status Etcd::Call(std::string_view method, const Message& request, Message
     call->Finish(&received, &status, &rpc);
     rpc.Await();
     if (grpc::Slice whole; status.ok() && received.DumpToSingleSlice(&whole).ok() &&
-                           response.ParseFromArray(whole.begin(), static_cast<int>(whole.size())))
+                           response.ParseFromArray(whole.begin(), static_cast<int>(whole.size()))) {
+      members_->is_patient = true;
       return absl::OkStatus();
+    }
     // These three are answers. With any other code, another member may do better.
     const bool is_answer = status.error_code() == grpc::NOT_FOUND ||
                            status.error_code() == grpc::OUT_OF_RANGE ||
@@ -144,20 +171,28 @@ absl::Status Etcd::Call(std::string_view method, const Message& request, Message
     absl::Status error(
         is_answer ? static_cast<absl::StatusCode>(status.error_code())
                   : absl::StatusCode::kUnavailable,
-        Concat("etcd at ", members_->urls[turn % count], ": ", status.error_message()));
+        Concat("etcd at ", members_->urls[turn % count], ": ", status.error_message(),
+               members_->uses_tls && !members_->is_patient
+                   ? "; if it is up, check --etcd-cafile and --etcd-certfile"
+                   : ""));
     if (is_answer) return error;
     members_->turn.compare_exchange_strong(turn, turn + 1);
-    if ((attempts + 1) % count == 0) std::this_thread::sleep_for(25ms);
     if (Steady::now() >= deadline) return error;
+    if ((attempts + 1) % count != 0) continue;
+    // One that has never answered is not in the middle of an election.
+    if (!members_->is_patient || members_->is_stopping) return error;
+    std::this_thread::sleep_for(25ms);
   }
 }
+
+void Etcd::Hurry() { members_->is_stopping = true; }
 
 void Etcd::Watch(const Message& request, absl::FunctionRef<void()> hear,
                  absl::FunctionRef<bool()> goes_on) {
   const size_t turn = members_->turn;
   Rpc rpc;
-  const auto stream = members_->stubs[turn % members_->stubs.size()].PrepareCall(
-      &rpc.context, "/etcdserverpb.Watch/Watch", &rpc.queue);
+  const auto stream = grpc::GenericStub(members_->channels[turn % members_->channels.size()])
+                          .PrepareCall(&rpc.context, "/etcdserverpb.Watch/Watch", &rpc.queue);
   const auto finish_step = [&] {
     while (true) {
       if (members_->turn != turn || !goes_on()) rpc.context.TryCancel();

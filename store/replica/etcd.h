@@ -41,6 +41,9 @@ class Etcd {
   absl::Status Call(std::string_view method, const Message& request, Message& response,
                     Duration patience);
 
+  // From now on a call tries each member only once.
+  void Hurry();
+
   // Calls `hear` for each answer, until the member fails or is left, or `goes_on` returns false.
   void Watch(const Message& request, absl::FunctionRef<void()> hear,
              absl::FunctionRef<bool()> goes_on);

@@ -43,7 +43,9 @@ def measure(
 
 def report(runs: int, with_stock: bool) -> None:
     figures = [measure(servers.muster) for _ in range(runs)]
-    rollout, deletion, megabytes = map(statistics.median, zip(*figures))
+    rollout, deletion, megabytes = (
+        statistics.median(each[i] for each in figures) for i in range(3)
+    )
     lines = [
         f"deployments: {DEPLOYMENTS / rollout:,.0f} a second in {megabytes:,.0f} MB",
         f"deleting their namespace: {deletion:.2f} s",
