@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 
+#include "controller/aggregation/trust.h"
 #include "controller/autoscaling/autoscaler.h"
 #include "controller/housekeeping/housekeeping.h"
 #include "controller/housekeeping/policies.h"
@@ -136,9 +137,12 @@ Controllers MakeControllers(const RosterOptions& options) {
     controllers.push_back(MakeVolumeSimulator("simulated-volumes"));
     controllers.push_back(MakeLoadBalancerSimulator("simulated-load-balancers"));
   }
-  if (!options.api_address.cluster_ip.empty())
+  if (!options.api_address.cluster_ip.empty()) {
     controllers.push_back(MakeApiServiceKeeper("kubernetes-service", options.api_address));
+    controllers.push_back(MakeAggregationTrust("aggregation-trust", options.root_ca_pem));
+  }
   controllers.push_back(MakeDefinitionKeeper("custom-resource-definitions"));
+  controllers.push_back(MakeViewKeeper("conversion"));
   controllers.push_back(MakeEventExpiry("event-expiry"));
   return controllers;
 }

@@ -102,10 +102,6 @@ absl::StatusOr<Bearer> CheckToken(const TokenKey& key, const State& state, std::
   return bearer;
 }
 
-std::vector<std::string> AccountGroups(std::string_view namespace_name) {
-  return {"system:serviceaccounts", Concat("system:serviceaccounts:", namespace_name)};
-}
-
 std::optional<Json> DescribeIssuer(const TokenKey& key, std::string_view path) {
   constexpr std::string_view kKeysPath = "/openid/v1/jwks";
   if (path == kKeysPath) return Json::Object({{"keys", Json::Array(1, key.public_key())}});

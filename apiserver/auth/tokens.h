@@ -15,8 +15,6 @@ namespace muster {
 // It is also the audience of the tokens that this server accepts.
 inline constexpr std::string_view kIssuer = "https://kubernetes.default.svc";
 
-inline constexpr std::string_view kAuthenticatedGroup = "system:authenticated";
-
 struct TokenTerms {
   std::vector<std::string> audiences = {std::string(kIssuer)};
   std::optional<WallTime> expires;
@@ -33,9 +31,6 @@ struct Bearer {
 
 absl::StatusOr<Bearer> CheckToken(const TokenKey& key, const State& state, std::string_view token,
                                   const std::vector<std::string>& audiences);
-
-// The groups that every account of the namespace is in.
-std::vector<std::string> AccountGroups(std::string_view namespace_name);
 
 // Answers the two paths of OIDC discovery, and returns nothing for any other.
 std::optional<Json> DescribeIssuer(const TokenKey& key, std::string_view path);

@@ -10,6 +10,7 @@
 #include "apiserver/rest/format.h"
 #include "store/base/text.h"
 #include "store/custom/custom_resource.h"
+#include "store/extend/api_services.h"
 
 namespace muster {
 namespace {
@@ -105,15 +106,18 @@ auto Precedence(std::string_view version) {
   return std::tuple(rank, -major, -ParseInteger<int>(minor).value_or(0), version);
 }
 
-Json::Array Groups(const Resources& resources) {
+Json::Array Groups(const Resources& resources, const std::vector<Delegation>& delegations) {
   // In the catalog's order, since clients give a name that two groups have to the first.
   std::vector<std::string_view> names;
   std::map<std::string_view, std::set<decltype(Precedence(""))>> versions;
-  for (const ResourcePtr& resource : resources) {
-    if (resource->group.empty()) continue;
-    if (!versions.contains(resource->group)) names.push_back(resource->group);
-    versions[resource->group].insert(Precedence(resource->version));
-  }
+  const auto add = [&](std::string_view group, std::string_view version) {
+    if (group.empty()) return;
+    if (!versions.contains(group)) names.push_back(group);
+    versions[group].insert(Precedence(version));
+  };
+  for (const ResourcePtr& resource : resources) add(resource->group, resource->version);
+  for (const Delegation& each : delegations)
+    add(each.service.spec().group(), each.service.spec().version());
   Json::Array groups;
   for (const std::string_view name : names) {
     Json::Array entries;
@@ -137,11 +141,12 @@ std::optional<Json> Document(const State& state, std::string_view path) {
   std::ranges::transform(MeteredResources(), std::back_inserter(resources), &Resource::Share);
   if (path == "/api/v1") return ResourceList("v1", resources);
   if (path == "/apis")
-    return Json::Object(
-        {{"kind", "APIGroupList"}, {"apiVersion", "v1"}, {"groups", Groups(resources)}});
+    return Json::Object({{"kind", "APIGroupList"},
+                         {"apiVersion", "v1"},
+                         {"groups", Groups(resources, Delegation::All(state))}});
   if (!ConsumePrefix(path, "/apis/")) return std::nullopt;
   if (Has(path, "/")) return ResourceList(path, resources);
-  for (Json& group : Groups(resources)) {
+  for (Json& group : Groups(resources, Delegation::All(state))) {
     if (group["name"].text() != path) continue;
     group.Slot("kind") = "APIGroup";
     group.Slot("apiVersion") = "v1";

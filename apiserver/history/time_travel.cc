@@ -31,7 +31,7 @@ class Visit {
         path.starts_with("/openapi/") ? OpenApi(definitions, path, request_.http.Header("accept"))
                                       : Discover(definitions, path);
     if (!document) document = Health(request_.url);
-    if (!document) return PathNotFound(request_.url);
+    if (!document) return PathNotFound();
     return *std::move(document);
   }
 

@@ -1,6 +1,7 @@
 #include "apiserver/net/tls.h"
 
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 
 #include <array>
@@ -105,6 +106,21 @@ TlsSession::TlsSession(const TlsContext& context) : ssl_(context.NewSession()) {
 }
 
 void TlsSession::HideCertificate() { SSL_certs_clear(ssl_.get()); }
+
+void TlsSession::Expect(const std::string& name, std::string_view authority_pem) {
+  X509_STORE* store = X509_STORE_new();
+  SSL_set0_verify_cert_store(ssl_.get(), store);
+  if (authority_pem.empty()) X509_STORE_set_default_paths(store);
+  const Owned<BIO> pem(
+      BIO_new_mem_buf(authority_pem.data(), static_cast<int>(authority_pem.size())));
+  while (const Owned<X509> each{PEM_read_bio_X509(pem.get(), nullptr, nullptr, nullptr)})
+    X509_STORE_add_cert(store, each.get());
+  ERR_clear_error();
+  X509_VERIFY_PARAM_set_flags(SSL_get0_param(ssl_.get()), X509_V_FLAG_PARTIAL_CHAIN);
+  Require(SSL_set1_host(ssl_.get(), name.c_str()) == 1, "a service's name is a host name");
+  SSL_ctrl(ssl_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
+           const_cast<char*>(name.c_str()));
+}
 
 bool TlsSession::Decrypt(std::string_view received, std::string& plain) {
   BIO_write(SSL_get_rbio(ssl_.get()), received.data(), static_cast<int>(received.size()));

@@ -47,6 +47,9 @@ class TlsSession {
   // Keeps a client's certificate out of the handshake, which must not have begun.
   void HideCertificate();
 
+  // Has the server judged by its name and these authorities, or the system's if there are none.
+  void Expect(const std::string& name, std::string_view authority_pem);
+
   // Appends the plain text that `received` completes. Returns false once the session is over.
   bool Decrypt(std::string_view received, std::string& plain);
 

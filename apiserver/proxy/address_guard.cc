@@ -43,7 +43,7 @@ OwnEndpoint OwnEndpoint::AtPort(uint16_t port) {
   return own;
 }
 
-std::string_view ObjectionToAddress(std::string_view ip, uint16_t port, bool is_kubelet,
+std::string_view ObjectionToAddress(std::string_view ip, uint16_t port, bool may_be_local,
                                     const OwnEndpoint& own) {
   const std::optional<Subnet> given = Subnet::OfAddress(Cut(ip, '%').first);
   if (!given) return "it is no IP address";
@@ -57,7 +57,7 @@ std::string_view ObjectionToAddress(std::string_view ip, uint16_t port, bool is_
     return "it names no single host";
   if (port == own.port && (is_loopback || Contains(own.addresses, address.Address())))
     return "it is the API server itself";
-  return is_loopback && !is_kubelet ? "it is on loopback" : "";
+  return is_loopback && !may_be_local ? "it is on loopback" : "";
 }
 
 }  // namespace muster

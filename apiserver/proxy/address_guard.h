@@ -16,8 +16,9 @@ struct OwnEndpoint {
   uint16_t port = 0;
 };
 
-// Returns why `ip` may not be dialled, or nothing. Only a kubelet may be on loopback.
-std::string_view ObjectionToAddress(std::string_view ip, uint16_t port, bool is_kubelet,
+// Returns why `ip` may not be dialled, or nothing. Only a kubelet or an aggregated API server
+// may be on loopback.
+std::string_view ObjectionToAddress(std::string_view ip, uint16_t port, bool may_be_local,
                                     const OwnEndpoint& own);
 
 }  // namespace muster

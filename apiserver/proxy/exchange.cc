@@ -87,7 +87,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
       untried_.erase(untried_.begin());
       const std::string ip = endpoint.address().to_string();
       const std::string_view objection = ObjectionToAddress(
-          ip, endpoint.port(), options_.destination.kubelet_of != nullptr,
+          ip, endpoint.port(), options_.destination.is_part_of_cluster(),
           endpoint.port() == options_.own_port ? OwnEndpoint::AtPort(options_.own_port)
                                                : OwnEndpoint());
       if (objection.empty()) return Connect(endpoint);
@@ -112,7 +112,9 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     fcntl(socket_.native_handle(), F_SETFD, FD_CLOEXEC);
     if (options_.destination.uses_tls) {
       tls_.emplace(*options_.tls);
-      if (options_.destination.kubelet_of == nullptr) tls_->HideCertificate();
+      if (!options_.destination.is_part_of_cluster()) tls_->HideCertificate();
+      if (const auto& server = options_.destination.extension)
+        tls_->Expect(server->name, server->authority_pem);
       Receive({});  // Which starts the handshake.
     } else {
       SendRequest(absl::OkStatus());
@@ -154,6 +156,10 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   }
 
   void Vet() {
+    const auto& server = options_.destination.extension;
+    if (server && server->is_verified && !tls_->peer().is_signed_by_authority)
+      return Fail(Concat("its certificate is not one for ", server->name,
+                         " that the caBundle vouches for"));
     if (options_.destination.kubelet_of == nullptr) return SendRequest(absl::OkStatus());
     options_.vet(tls_->peer(), [weak = weak_from_this()](const absl::Status& verdict) {
       if (const auto self = weak.lock()) self->SendRequest(verdict);

@@ -28,16 +28,14 @@ std::string WithoutToken(std::string_view protocols) {
 
 }  // namespace
 
-std::string OnwardRequest(const PassageCall& call, const Destination& destination) {
-  const HttpRequest& http = call.http;
-  const Passage& passage = *call.target.passage;
+std::string OnwardRequest(const HttpRequest& http, const Destination& destination,
+                          const Headers& about_caller) {
   std::string request = Concat(http.method, " ", destination.target, " HTTP/1.1\r\n");
   const auto add = [&](std::string_view name, std::string_view value) {
     if (!value.empty()) request += Concat(name, ": ", value, "\r\n");
   };
   add("host", destination.Authority());
-  // The right to read a log must not open a tunnel, nor need the kubelet meet the caller's Accept.
-  if (passage.subresource == "log") return request + "connection: close\r\n\r\n";
+  for (const auto& [name, value] : about_caller) add(name, value);
   for (const auto& [name, value] : http.headers) {
     if (!IsAboutConnection(name) && !IsAboutCaller(name))
       add(name, name == "sec-websocket-protocol" ? WithoutToken(value) : value);
@@ -49,13 +47,24 @@ std::string OnwardRequest(const PassageCall& call, const Destination& destinatio
   return Concat(request, "\r\n", http.body);
 }
 
-void AdaptHeaders(const PassageTarget& target, HttpResponse& response) {
+std::string OnwardRequest(const PassageCall& call, const Destination& destination) {
+  // The right to read a log must not open a tunnel, nor need the kubelet meet the caller's Accept.
+  return call.target.passage->subresource == "log"
+             ? OnwardRequest({.method = call.http.method}, destination, {})
+             : OnwardRequest(call.http, destination, {});
+}
+
+void AdaptHeaders(HttpResponse& response) {
   std::erase_if(response.headers, [&](const auto& header) {
     const std::string& name = header.first;
     if (response.status == 101 && IsOneOf(name, {"connection", "upgrade"})) return false;
     // Which pages may call this server is not for a pod to say.
     return IsAboutConnection(name) || name.starts_with("access-control-");
   });
+}
+
+void AdaptHeaders(const PassageTarget& target, HttpResponse& response) {
+  AdaptHeaders(response);
   if (!target.passage->is_proxy()) return;
   for (auto& [name, value] : response.headers) {
     if (name == "location" && value.starts_with('/') && !value.starts_with("//"))

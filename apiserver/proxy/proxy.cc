@@ -2,9 +2,9 @@
 
 #include <sys/resource.h>
 
-#include "apiserver/proxy/exchange.h"
 #include "apiserver/proxy/headers.h"
 #include "apiserver/proxy/kubelet_trust.h"
+#include "apiserver/rest/connect.h"
 #include "apiserver/rest/format.h"
 #include "store/codec/json_text.h"
 #include "store/value/api_error.h"
@@ -47,23 +47,61 @@ HttpResponse ForCaller(const PassageTarget& target, absl::StatusOr<HttpResponse>
 
 }  // namespace
 
-Proxy::Proxy(Store& store, const TlsContext* tls, uint16_t own_port, Relay* relay)
+Proxy::Proxy(Store& store, ProxyTls tls, uint16_t own_port, Relay* relay)
     : store_(store),
       tls_(tls),
       own_port_(own_port),
       relay_(relay),
       connections_(MaxConnections()) {}
 
-absl::Status Proxy::Serve(const State& state, const PassageCall& call, Loop& loop,
-                          Respond& respond) {
+absl::Status Proxy::Serve(const State& state, PassageCall call, Loop& loop, Respond& respond) {
   RETURN_IF_ERROR(AuthorizePassage(state, call));
-  ASSIGN_OR_RETURN(const Destination destination, Locate(state, call));
-  if (tls_ == nullptr)
+  // Kubernetes takes a log for a plain read.
+  if (call.target.passage->subresource == "log" || !HasAdmissionExtensions(state))
+    return Connect(state, call, loop, respond);
+  std::vector<PendingWrite> asked = {store_.Prepare(ConnectRequest(call))};
+  if (!asked[0].prepared.awaits_webhooks()) {
+    RETURN_IF_ERROR(asked[0].prepared.outcome.status());
+    return Connect(state, call, loop, respond);
+  }
+  auto go_on = [this, call = std::move(call), &loop,
+                respond = std::move(respond)](absl::Status verdict) mutable {
+    if (verdict.ok()) verdict = Connect(store_.Snapshot(), call, loop, respond);
+    if (!verdict.ok()) respond(ErrorResponse(verdict));
+  };
+  store_.Submit(std::move(asked),
+                [&loop, go_on = std::move(go_on)](const std::vector<PendingWrite>& done) mutable {
+                  loop.Post(std::bind_front(std::move(go_on), done[0].prepared.outcome.status()));
+                });
+  return absl::OkStatus();
+}
+
+absl::Status Proxy::Serve(ExchangeOptions delegated, const User& user, Loop& loop,
+                          Respond& respond) {
+  ASSIGN_OR_RETURN(delegated.ticket, TakeConnection(user));
+  delegated.tls = tls_.for_extensions;
+  delegated.own_port = own_port_;
+  StartExchange(loop, std::move(delegated),
+                [respond = std::move(respond)](absl::StatusOr<HttpResponse> answer) {
+                  if (answer.ok()) AdaptHeaders(*answer);
+                  respond(answer.ok() ? *std::move(answer) : ErrorResponse(answer.status()));
+                });
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<void>> Proxy::TakeConnection(const User& user) {
+  if (tls_.for_kubelets == nullptr)
     return ApiError(503, "ServiceUnavailable", "only a running server reaches kubelets and pods");
-  auto ticket = connections_.Take(call.http.user->name, connections_.total() / 2);
+  std::shared_ptr<void> ticket = connections_.Take(user.name, connections_.total() / 2);
   if (ticket == nullptr)
     return ApiError(429, "TooManyRequests", "too many connections to kubelets and pods are open");
+  return ticket;
+}
 
+absl::Status Proxy::Connect(const State& state, const PassageCall& call, Loop& loop,
+                            Respond& respond) {
+  ASSIGN_OR_RETURN(const Destination destination, Locate(state, call));
+  ASSIGN_OR_RETURN(std::shared_ptr<void> ticket, TakeConnection(*call.http.user));
   const Passage& passage = *call.target.passage;
   StartExchange(
       loop,
@@ -72,7 +110,7 @@ absl::Status Proxy::Serve(const State& state, const PassageCall& call, Loop& loo
        .is_head = call.http.method == "HEAD",
        .may_upgrade = passage.subresource != "log" && WantsUpgrade(call.http),
        .reads_errors = !passage.is_proxy(),
-       .tls = tls_,
+       .tls = tls_.for_kubelets,
        .own_port = own_port_,
        .vet = std::bind_front(VetKubelet, std::ref(store_), relay_, std::ref(loop),
                               destination.kubelet_of),

@@ -42,13 +42,7 @@ absl::Status MethodNotAllowed() {
                   "the server does not allow this method on the requested resource");
 }
 
-absl::Status PathNotFound(const Url& url) {
-  const std::vector<std::string>& segments = url.segments();
-  if (segments.size() > 1 && segments[0] == "apis" &&
-      IsOneOf(segments[1], {"admissionregistration.k8s.io", "apiregistration.k8s.io"}))
-    return ApiError(404, "NotFound",
-                    Concat("Muster does not serve ", segments[1],
-                           ": it runs no webhooks, admission policies or APIServices"));
+absl::Status PathNotFound() {
   return ApiError(404, "NotFound", "the server could not find the requested resource");
 }
 

@@ -30,6 +30,6 @@ struct Call {
 };
 
 absl::Status MethodNotAllowed();
-absl::Status PathNotFound(const Url& url);
+absl::Status PathNotFound();
 
 }  // namespace muster

@@ -224,7 +224,9 @@ HttpResponse StatusResponse(int status, Format format, const metav1::Status& bod
 
 HttpResponse ErrorResponse(const absl::Status& error, Format format) {
   const metav1::Status body = ToApiStatus(error);
-  return StatusResponse(body.code(), format, body);
+  HttpResponse response = StatusResponse(body.code(), format, body);
+  if (body.reason() == "ServerTimeout") response.headers.emplace_back("retry-after", "1");
+  return response;
 }
 
 HttpResponse JsonResponse(const Json& body) { return Finish(200, Encoding::kJson, ToText(body)); }

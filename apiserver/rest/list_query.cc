@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 
 #include "store/base/text.h"
+#include "store/extend/conversion.h"
 #include "store/schema/proto/meta_v1.pb.h"
 
 namespace muster {
@@ -50,6 +51,9 @@ absl::StatusOr<ListQuery::Page> ListQuery::Answer(const State& state) const {
                                                               : void(++more);
     return more == 0 || counts;
   });
+  if (selection_.resource().custom != nullptr) {
+    for (const ObjectPtr& item : items) RETURN_IF_ERROR(CheckHasView(selection_.resource(), *item));
+  }
 
   metav1::ListMeta metadata;
   metadata.set_resource_version(std::to_string(state.revision()));

@@ -2,25 +2,15 @@
 
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
+#include "store/value/web_url.h"
 
 namespace muster {
 
 absl::StatusOr<std::string> Unescape(std::string_view text, char plus) {
-  std::string plain;
-  plain.reserve(text.size());
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      plain += text[i] == '+' ? plus : text[i];
-      continue;
-    }
-    const auto byte =
-        i + 2 < text.size() ? ParseInteger<uint8_t>(text.substr(i + 1, 2), 16) : std::nullopt;
-    if (!byte) return BadInput("the URL has a malformed escape in {}", Quoted(text));
-    plain += static_cast<char>(*byte);
-    i += 2;
-  }
-  if (!IsUtf8(plain)) return BadInput("the URL is not UTF-8");
-  return plain;
+  std::optional<std::string> plain = PercentDecoded(text, plus);
+  if (!plain) return BadInput("the URL has a malformed escape in {}", Quoted(text));
+  if (!IsUtf8(*plain)) return BadInput("the URL is not UTF-8");
+  return *std::move(plain);
 }
 
 absl::StatusOr<Url> Url::Parse(std::string_view target) {

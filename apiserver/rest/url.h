@@ -24,6 +24,7 @@ class Url {
   // Removes the first `count` segments, which must be there.
   void DropSegments(int count) { segments_.erase(segments_.begin(), segments_.begin() + count); }
 
+  const std::vector<std::pair<std::string, std::string>>& query() const { return parameters_; }
   bool Has(std::string_view name) const;
 
   // Returns the parameter's first value, or nothing.

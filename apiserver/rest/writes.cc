@@ -5,6 +5,7 @@
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
+#include "store/extend/conversion.h"
 #include "store/log/redaction.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/meta_v1.pb.h"
@@ -168,7 +169,7 @@ HttpResponse WriteResponse(Format format, const PendingWrite& write,
   HttpResponse response = outcome.ok() ? OutcomeResponse(format, write.request, *outcome)
                                        : ErrorResponse(outcome.status(), format);
   AddWarnings(warnings, response);
-  if (outcome.ok()) AddWarnings(outcome->warnings, response);
+  AddWarnings(outcome.ok() ? outcome->warnings : write.prepared.warnings_of_refusal, response);
   return response;
 }
 
@@ -189,6 +190,7 @@ absl::StatusOr<HttpResponse> GetObject(const State& state, const Call& call) {
       state.Find(Key{target.resource->storage_name, target.namespace_name, target.name}.ToString());
   if (object == nullptr) return NotFound(target.resource->About(target.name));
   if (call.withholds_redacted && IsRedactedSecret(*object)) return WithheldSecret(target.name);
+  RETURN_IF_ERROR(CheckHasView(*target.resource, *object));
   return ReadResponse(200, call.format, *target.resource, target.subresource, *object);
 }
 

@@ -4,6 +4,7 @@
 
 #include "apiserver/server/drain.h"
 #include "apiserver/server/router.h"
+#include "store/engine/switchboard.h"
 
 namespace muster {
 
@@ -17,12 +18,14 @@ ApiServer::ApiServer(Store& store, ApiOptions options, int threads)
 
 ApiServer::~ApiServer() {
   for (const auto& loop : loops_) loop->Stop();
+  services_->store.switchboard().Close();
   services_->workers.Stop();
   services_->past.loop().Stop();
   services_->relay.reset();
   for (const auto& router : routers_) router->hub().Unsubscribe();
   // After this the store holds no callback that would post to a loop.
   services_->store.WriteAll({});
+  services_->store.switchboard().Open();
   // In order: the first holds the acceptor, and with it a socket of another.
   for (auto& loop : loops_) loop.reset();
 }

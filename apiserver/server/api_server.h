@@ -7,6 +7,7 @@
 
 #include "apiserver/net/listener.h"
 #include "apiserver/pki/token_key.h"
+#include "apiserver/proxy/proxy.h"
 #include "apiserver/replica/relay.h"
 #include "apiserver/server/cors.h"
 #include "apiserver/server/extension.h"
@@ -24,9 +25,8 @@ struct ApiOptions {
   Extensions extensions;
   std::shared_ptr<const TokenKey> token_key;  // Without it there are no tokens and no reviews.
   Cors cors;
-  const TlsContext* kubelet_tls =
-      nullptr;        // It must outlive the server. Without it nothing is dialled.
-  uint16_t port = 0;  // At which the API is served, and so one that it does not dial.
+  ProxyTls proxy_tls;  // They must outlive the server.
+  uint16_t port = 0;   // At which the API is served, and so one that it does not dial.
   std::shared_ptr<const Meter> meter;  // Without it metrics.k8s.io has no readings.
   ReadGauges gauges;                   // May be empty.
   StoreReplica* replica = nullptr;  // If the store is one. Its Run must end before the server does.

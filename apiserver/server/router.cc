@@ -10,6 +10,7 @@
 #include "apiserver/metering/readings.h"
 #include "apiserver/metering/resources.h"
 #include "apiserver/openapi/openapi.h"
+#include "apiserver/proxy/aggregation.h"
 #include "apiserver/rest/action.h"
 #include "apiserver/rest/writes.h"
 #include "apiserver/watch/watcher.h"
@@ -83,6 +84,10 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
   respond = [ticket = std::move(ticket), respond = std::move(respond)](HttpResponse response) {
     respond(std::move(response));
   };
+  if (const std::optional<Delegation> delegation = DelegationOf(state, url)) {
+    ASSIGN_OR_RETURN(ExchangeOptions delegated, Delegate(state, *delegation, request, url));
+    return services_.proxy.Serve(std::move(delegated), *request.user, loop_, respond);
+  }
   if (!gate_ || services_.store.leads() || !NeedsLeader(request, url))
     return Dispatch(state, std::move(request), std::move(url), respond);
   gate_->ToLeader(std::move(request), std::move(respond),
@@ -144,14 +149,14 @@ absl::Status Router::ServePath(const State& state, HttpRequest request, Url url,
     }
   }
   if (!IsOneOf(request.method, {"GET", "HEAD"}))
-    return Discover(state, path) ? MethodNotAllowed() : PathNotFound(url);
+    return Discover(state, path) ? MethodNotAllowed() : PathNotFound();
   if (path.starts_with("/openapi/")) {
     Offload(
         [state, request = std::move(request),
          url = std::move(url)]() -> absl::StatusOr<HttpResponse> {
           std::optional<HttpResponse> document =
               OpenApi(state, url.path(), request.Header("accept"));
-          if (!document) return PathNotFound(url);
+          if (!document) return PathNotFound();
           return *std::move(document);
         },
         std::move(respond));
@@ -168,7 +173,7 @@ absl::Status Router::ServePath(const State& state, HttpRequest request, Url url,
     response = Discover(state, path);
     if (!response) response = Health(url);
   }
-  if (!response) return PathNotFound(url);
+  if (!response) return PathNotFound();
   respond(*std::move(response));
   return absl::OkStatus();
 }
@@ -270,6 +275,16 @@ absl::Status Router::Write(const State& state, const Call& call, Verb verb, Resp
     return absl::OkStatus();
   }
   PendingWrite write = services_.store.Prepare(std::move(request));
+  if (write.prepared.awaits_webhooks()) {
+    // Whether it creates the object is known only once they have answered.
+    const absl::Status may_create =
+        verb == Verb::kDelete ? absl::OkStatus() : AuthorizeCall(state, call, "create");
+    if (verb != Verb::kCreate && state.Find(write.request.key().ToString()) == nullptr)
+      RETURN_IF_ERROR(may_create);
+    write.request.may_create = may_create.ok();
+    Submit({std::move(write)}, {{call.format, std::move(warnings), std::move(respond)}});
+    return absl::OkStatus();
+  }
   if (const auto& outcome = write.prepared.outcome;
       verb != Verb::kCreate && outcome.ok() && outcome->effect == Outcome::Effect::kCreated)
     RETURN_IF_ERROR(AuthorizeCall(state, call, "create"));
@@ -291,17 +306,19 @@ absl::Status Router::Write(const State& state, const Call& call, Verb verb, Resp
 
 void Router::SubmitWrites() {
   is_submission_posted_ = false;
-  if (writes_.empty()) return;
-  const auto replies = std::make_shared<std::vector<Reply>>(std::exchange(replies_, {}));
-  services_.store.Submit(
-      std::exchange(writes_, {}), [this, replies](std::vector<PendingWrite> done) {
-        loop_.Post([replies, writes = std::move(done)] {
-          for (size_t i = 0; i < writes.size(); ++i) {
-            const Reply& reply = (*replies)[i];
-            reply.respond(WriteResponse(reply.format, writes[i], reply.warnings));
-          }
-        });
-      });
+  if (!writes_.empty()) Submit(std::exchange(writes_, {}), std::exchange(replies_, {}));
+}
+
+void Router::Submit(std::vector<PendingWrite> writes, std::vector<Reply> replies) {
+  const auto shared = std::make_shared<std::vector<Reply>>(std::move(replies));
+  services_.store.Submit(std::move(writes), [this, shared](std::vector<PendingWrite> done) {
+    loop_.Post([shared, done = std::move(done)] {
+      for (size_t i = 0; i < done.size(); ++i) {
+        const Reply& reply = (*shared)[i];
+        reply.respond(WriteResponse(reply.format, done[i], reply.warnings));
+      }
+    });
+  });
 }
 
 void Router::Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond) {

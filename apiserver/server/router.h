@@ -26,7 +26,7 @@ struct Services {
         relay(this->options.replica != nullptr
                   ? std::make_unique<Relay>(*this->options.replica, this->options.peer_access)
                   : nullptr),
-        proxy(store, this->options.kubelet_tls, this->options.port, relay.get()) {}
+        proxy(store, this->options.proxy_tls, this->options.port, relay.get()) {}
 
   Store& store;
   const ApiOptions options;
@@ -67,6 +67,7 @@ class Router {
 
   void Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond);
   void SubmitWrites();
+  void Submit(std::vector<PendingWrite> writes, std::vector<Reply> replies);
 
   Services& services_;
   Loop& loop_;

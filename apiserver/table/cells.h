@@ -79,6 +79,7 @@ class ShortList {
 Cells PodCells(const corev1::Pod& pod, WallTime now);
 
 std::vector<Printer> ClusterPrinters();
+std::vector<Printer> ExtensionPrinters();
 std::vector<Printer> NetworkPrinters();
 std::vector<Printer> PolicyPrinters();
 std::vector<Printer> StoragePrinters();

@@ -10,8 +10,8 @@ namespace {
 const Printer& PrinterOf(const Resource& resource) {
   static const std::vector<Printer> kPrinters = [] {
     std::vector<Printer> all;
-    for (const auto group :
-         {WorkloadPrinters, ClusterPrinters, NetworkPrinters, StoragePrinters, PolicyPrinters})
+    for (const auto group : {WorkloadPrinters, ClusterPrinters, NetworkPrinters, StoragePrinters,
+                             PolicyPrinters, ExtensionPrinters})
       std::ranges::move(group(), std::back_inserter(all));
     return all;
   }();

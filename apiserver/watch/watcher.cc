@@ -5,6 +5,7 @@
 #include "apiserver/watch/hub.h"
 #include "store/base/text.h"
 #include "store/codec/protobuf.h"
+#include "store/extend/conversion.h"
 #include "store/log/past.h"
 #include "store/schema/proto/meta_v1.pb.h"
 
@@ -117,19 +118,20 @@ void Watcher::Offer(Frames& frames) {
   if (stops_at_ || phase_ != Phase::kLive || frames.event().revision() <= position_) return;
   const bool was_empty = buffer_.empty();
   Send(frames);
-  if (buffer_.size() > kMaxBufferBytes) phase_ = Phase::kCatchingUp;
+  if (phase_ == Phase::kLive && buffer_.size() > kMaxBufferBytes) phase_ = Phase::kCatchingUp;
   if (was_empty && !buffer_.empty()) Wake();
 }
 
 void Watcher::SendInitialSlice() {
   selection_.Scan(*initial_, std::string(last_initial_key_), [&](const ObjectPtr& object) {
+    if (!CanShow(*object)) return false;
     AddObjectFrame(buffer_, format_, selection_.resource(), NameOf(EventType::kAdded),
                    selection_.resource().Show(*object));
     format_.has_columns = false;
     last_initial_key_ = object->key;
     return buffer_.size() < kSliceBytes;
   });
-  if (buffer_.size() >= kSliceBytes) return;
+  if (phase_ == Phase::kEnded || buffer_.size() >= kSliceBytes) return;
   if (options_.sends_initial_events && options_.allows_bookmarks) SendBookmark(true);
   initial_.reset();
   phase_ = Phase::kCatchingUp;
@@ -157,14 +159,14 @@ absl::Status Watcher::CatchUpSlice() {
         Send(frames);
       }
       position_ = event.revision();
-      return ++scanned < kEventsPerSlice && buffer_.size() < kSliceBytes;
+      return ++scanned < kEventsPerSlice && phase_ != Phase::kEnded && buffer_.size() < kSliceBytes;
     };
     RETURN_IF_ERROR(stops_at_ ? log.Scan(position_, last_change, values, send)
                               : ScanRecent(log, position_, last_change, values, send));
     RETURN_IF_ERROR(before.status());
     if (scanned == 0) position_ = last_change;  // It is a revision that the log lacks.
   }
-  if (position_ >= last_change) phase_ = Phase::kLive;
+  if (phase_ != Phase::kEnded && position_ >= last_change) phase_ = Phase::kLive;
   return absl::OkStatus();
 }
 
@@ -173,12 +175,21 @@ void Watcher::Send(Frames& frames) {
   position_ = event.revision();
   const bool was_selected = event.before != nullptr && selection_.Matches(*event.before);
   const bool is_selected = event.after() != nullptr && selection_.Matches(*event.after());
-  if (!was_selected && !is_selected) return;
+  if ((!was_selected && !is_selected) ||
+      !CanShow(is_selected || event.after() == nullptr ? *event.object : *event.before))
+    return;
   const EventType type = !was_selected ? EventType::kAdded
                          : is_selected ? EventType::kModified
                                        : EventType::kDeleted;
   buffer_ += frames.Get(format_, selection_.resource(), type);
   format_.has_columns = false;
+}
+
+// Otherwise the watch ends, so that its client lists again.
+bool Watcher::CanShow(const Object& object) {
+  if (!LacksView(selection_.resource(), object)) return true;
+  Fail(CheckHasView(selection_.resource(), object));
+  return false;
 }
 
 void Watcher::SendBookmark(bool ends_initial_events) {

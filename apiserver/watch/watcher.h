@@ -65,6 +65,7 @@ class Watcher final : public BodyStream {
   void SendInitialSlice();
   absl::Status CatchUpSlice();
   void Send(Frames& frames);
+  bool CanShow(const Object& object);
   void SendBookmark(bool ends_initial_events);
   void Fail(const absl::Status& error);
   void OnBookmarkTime();

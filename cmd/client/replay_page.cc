@@ -87,12 +87,12 @@ std::string PlotOf(const Json& report, std::string_view side, const GaugeStyle& 
   for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0}) {
     svg +=
         fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", kLeft + share * kWidth,
-                    kBottom + 17, FormatSpan(share * AsDouble(report[side]["seconds"])));
+                    kBottom + 17, FormatSpan(share * report[side]["seconds"].number()));
   }
   const Json::Array& series = report[side]["series"][gauge.key].items();
   svg += fmt::format(R"(<path d="M{} {})", kLeft, kBottom);
   for (const Json& reading : series)
-    svg += fmt::format("V{:.1f}h{}", kBottom - AsDouble(reading) / top * kHeight,
+    svg += fmt::format("V{:.1f}h{}", kBottom - reading.number() / top * kHeight,
                        kWidth / series.size());
   return svg + fmt::format("V{}\"/></svg>\n", kBottom);
 }
@@ -106,8 +106,8 @@ std::string PageOf(const Json& report) {
       TableOf(report), "</div>\n<div>", ListOf("Changed", report["changes"]),
       ListOf("Assumed", report["assumptions"]), "</div>\n</div>\n");
   for (const GaugeStyle& gauge : GaugesOf(report)) {
-    const double top = TopOfAxis(std::max(AsDouble(report["logged"]["peak"][gauge.key]),
-                                          AsDouble(report["replayed"]["peak"][gauge.key])),
+    const double top = TopOfAxis(std::max(report["logged"]["peak"][gauge.key].number(),
+                                          report["replayed"]["peak"][gauge.key].number()),
                                  gauge.is_share);
     html += Concat("<h2>", gauge.title, "</h2>\n<div class=\"pair\">\n");
     for (const std::string_view side : kReplaySides) html += PlotOf(report, side, gauge, top);

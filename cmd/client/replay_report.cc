@@ -31,13 +31,9 @@ std::string GaugeStyle::Format(double reading) const {
 
 std::vector<GaugeStyle> GaugesOf(const Json& report) {
   const bool has_gpus = std::ranges::any_of(kReplaySides, [&](std::string_view side) {
-    return AsDouble(report[side]["peak"]["gpuUtilisation"]) > 0;
+    return report[side]["peak"]["gpuUtilisation"].number() > 0;
   });
   return {kGauges.begin(), kGauges.end() - (has_gpus ? 0 : kGpuGauges)};
-}
-
-double AsDouble(const Json& number) {
-  return number.is_real() ? number.real() : static_cast<double>(number.integer());
 }
 
 std::string FormatSpan(double seconds) {
@@ -53,7 +49,7 @@ std::vector<Row> SummaryOf(const Json& report) {
     Row& row = rows.emplace_back(Row{std::move(title)});
     for (const std::string_view side : kReplaySides) row.push_back(cell_of(report[side]));
   };
-  add("Time", [](const Json& side) { return FormatSpan(AsDouble(side["seconds"])); });
+  add("Time", [](const Json& side) { return FormatSpan(side["seconds"].number()); });
   add("Pods", [](const Json& side) { return ToText(side["pods"]); });
   add("Bound", [](const Json& side) { return ToText(side["bound"]); });
   add("Preempted", [](const Json& side) { return ToText(side["preemptions"]); });
@@ -61,13 +57,13 @@ std::vector<Row> SummaryOf(const Json& report) {
        {std::pair("p50", "median"), {"p99", "p99"}, {"max", "longest"}}) {
     add(Concat("Wait, ", title), [key = key](const Json& side) {
       const Json& waits = side["waitSeconds"];
-      return waits["count"].integer() == 0 ? "-" : FormatSpan(AsDouble(waits[key]));
+      return waits["count"].integer() == 0 ? "-" : FormatSpan(waits[key].number());
     });
   }
   for (const GaugeStyle& gauge : GaugesOf(report)) {
     add(Concat(gauge.title, ", mean / peak"), [&](const Json& side) {
-      return Concat(gauge.Format(AsDouble(side["mean"][gauge.key])), " / ",
-                    gauge.Format(AsDouble(side["peak"][gauge.key])));
+      return Concat(gauge.Format(side["mean"][gauge.key].number()), " / ",
+                    gauge.Format(side["peak"][gauge.key].number()));
     });
   }
   return rows;
@@ -80,7 +76,7 @@ std::string CsvOf(const Json& report) {
     const Json& series = report[side]["series"];
     const size_t parts = series[kGauges.front().key].items().size();
     for (size_t part = 0; part < parts; ++part) {
-      text += fmt::format("\n{},{:.6f}", side, AsDouble(report[side]["seconds"]) * part / parts);
+      text += fmt::format("\n{},{:.6f}", side, report[side]["seconds"].number() * part / parts);
       for (const GaugeStyle& gauge : kGauges)
         text += Concat(",", ToText(series[gauge.key].items().at(part)));
     }

@@ -23,8 +23,6 @@ struct GaugeStyle {
 // Those for GPUs are left out if there was nothing to read on them.
 std::vector<GaugeStyle> GaugesOf(const Json& report);
 
-double AsDouble(const Json& number);
-
 // "0s", "1.2ms", "45s", "3d4h".
 std::string FormatSpan(double seconds);
 

@@ -56,7 +56,8 @@ Assembly::Result Assembly::ForServer(const DataFolder& folder, const Setup& setu
   parts->store_->Lead(std::move(opening.controllers));
   if (!parts->duties_) RETURN_IF_ERROR(parts->MakeIdleKeeper());
   parts->MakeApi(parts->OptionsForServing(setup, identity), ApiThreads());
-  if (parts->duties_) RETURN_IF_ERROR(parts->duties_->Start(*parts->store_, *parts->api_));
+  if (parts->duties_)
+    RETURN_IF_ERROR(parts->duties_->Start(*parts->store_, *parts->api_, setup.cloud.get()));
   parts->api_->Serve(identity.listener(), identity.tls());
   return parts;
 }
@@ -149,7 +150,7 @@ absl::Status Assembly::MakeIdleKeeper() {
 ApiOptions Assembly::OptionsForServing(const Setup& setup, const ServerIdentity& identity) {
   return {.token_key = identity.token_key(),
           .cors = setup.cors,
-          .kubelet_tls = &identity.kubelet_tls(),
+          .proxy_tls = identity.proxy_tls(),
           .port = identity.port(),
           .meter = duties_ ? duties_->meter() : nullptr,
           .replica = replica_.get(),

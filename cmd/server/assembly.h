@@ -18,6 +18,7 @@ class Assembly {
     ServeOptions options;
     std::optional<std::string> policy;
     Cors cors;
+    std::shared_ptr<CloudSource> cloud;
   };
 
   // It has no socket, controllers or sources, and drops no history.

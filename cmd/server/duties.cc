@@ -3,6 +3,7 @@
 #include "apiserver/auth/tokens.h"
 #include "apiserver/proxy/address_guard.h"
 #include "cmd/server/kubelet_polling.h"
+#include "controller/aggregation/availability.h"
 #include "controller/metering/usage_recorder.h"
 #include "controller/nodes/prober.h"
 #include "controller/roster.h"
@@ -33,12 +34,13 @@ class Duties::ChosenMeter final : public Meter {
 Duties::Duties(const ServeOptions& options, const ServerIdentity& identity)
     : options_(options), identity_(identity), meter_(std::make_shared<ChosenMeter>()) {}
 
-absl::Status Duties::Check(const ServeOptions& options) {
+absl::StatusOr<std::shared_ptr<CloudSource>> Duties::Check(const ServeOptions& options) {
   RETURN_IF_ERROR(CheckControllerSelection(options.controllers));
   RETURN_IF_ERROR(FilterByName(nullptr, options.minions.name_pattern).status());
   RETURN_IF_ERROR(options.pod_ranges.Check());
-  return options.minions.cloud.provider.empty() ? absl::OkStatus()
-                                                : OpenCloud(options.minions.cloud).status();
+  if (options.minions.cloud.provider.empty()) return nullptr;
+  ASSIGN_OR_RETURN(CloudSource cloud, OpenCloud(options.minions.cloud));
+  return std::make_shared<CloudSource>(std::move(cloud));
 }
 
 Controllers Duties::MakeControllers(bool simulates, std::function<bool()> disk_is_full) {
@@ -57,15 +59,20 @@ Controllers Duties::MakeControllers(bool simulates, std::function<bool()> disk_i
   return controllers;
 }
 
-absl::Status Duties::Start(Store& store, ApiServer& api) {
+absl::Status Duties::Start(Store& store, ApiServer& api, CloudSource* cloud) {
   MinionOptions minions = options_.minions;
   minions.sync.source_means_ready = meter_->simulates || !options_.checks_minion_health;
   ASSIGN_OR_RETURN(std::unique_ptr<MinionKeeper> keeper, MinionKeeper::Create(minions, store));
   if (!minions.cloud.provider.empty()) {
-    ASSIGN_OR_RETURN(CloudSource cloud, OpenCloud(minions.cloud));
-    RETURN_IF_ERROR(keeper->AddCloud(std::move(cloud)));
+    ASSIGN_OR_RETURN(CloudSource opened,
+                     cloud != nullptr ? std::move(*cloud) : OpenCloud(minions.cloud));
+    RETURN_IF_ERROR(keeper->AddCloud(std::move(opened)));
   }
   keeper->Start();
+  api_service_checks_ = StartCheckingApiServices(store, [this] {
+    const Credentials own = identity_.ForExtensions();
+    return std::pair(own.CertificatePem(), own.KeyPem());
+  });
   if (!meter_->simulates)
     kubelet_polling_ = PollKubelets(store, api, meter_->kubelets, options_.metric_resolution);
   if (!minions.sync.source_means_ready) {
@@ -74,7 +81,7 @@ absl::Status Duties::Start(Store& store, ApiServer& api) {
       return ProbeAccess{
           own.CertificatePem(), own.KeyPem(),
           [server = OwnEndpoint::AtPort(identity_.port())](std::string_view ip, uint16_t port) {
-            return ObjectionToAddress(ip, port, /*is_kubelet=*/true, server).empty();
+            return ObjectionToAddress(ip, port, /*may_be_local=*/true, server).empty();
           }};
     });
   }
@@ -86,6 +93,7 @@ absl::Status Duties::Start(Store& store, ApiServer& api) {
 void Duties::Stop() {
   kubelet_polling_ = {};
   prober_ = {};
+  api_service_checks_ = {};
   std::unique_lock lock(keeper_mutex_);
   const std::shared_ptr<MinionKeeper> keeper = std::move(keeper_);
   lock.unlock();

@@ -15,12 +15,13 @@ class Duties {
   // The arguments must outlive this object.
   Duties(const ServeOptions& options, const ServerIdentity& identity);
 
-  // Fails on what is wrong with the flags alone.
-  static absl::Status Check(const ServeOptions& options);
+  // Fails on what is wrong with the flags alone. Returns their cloud, if any, which it has tried.
+  static absl::StatusOr<std::shared_ptr<CloudSource>> Check(const ServeOptions& options);
 
   // These two begin a term, before and after the store starts to lead.
   Controllers MakeControllers(bool simulates, std::function<bool()> disk_is_full);
-  absl::Status Start(Store& store, ApiServer& api);
+  // It takes `cloud`, which must be fresh from Check, or else opens its own.
+  absl::Status Start(Store& store, ApiServer& api, CloudSource* cloud = nullptr);
   void Stop();
 
   // These are thread-safe. There is a keeper only during a term.
@@ -36,6 +37,7 @@ class Duties {
   mutable std::mutex keeper_mutex_;
   std::shared_ptr<MinionKeeper> keeper_;
   std::jthread prober_;
+  std::jthread api_service_checks_;
   std::jthread kubelet_polling_;
 };
 

@@ -9,6 +9,7 @@
 #include "cmd/server/instance.h"
 #include "store/base/bell.h"
 #include "store/base/text.h"
+#include "store/extend/api_services.h"
 #include "store/value/names.h"
 
 namespace muster {
@@ -71,10 +72,15 @@ ServerIdentity::ServerIdentity(const DataFolder& folder, Listener listener,
       token_key_(std::make_shared<const TokenKey>(std::move(key))),
       tls_(authority_, authority_.IssueForServer(names_)),
       kubelet_tls_(authority_, ForKubelets(), TlsContext::Side::kClient),
+      extension_tls_(authority_, ForExtensions(), TlsContext::Side::kClient),
       renewal_(std::bind_front(&ServerIdentity::KeepRenewing, this)) {}
 
 Credentials ServerIdentity::ForKubelets() const {
   return authority_.IssueForClient({.name = std::string(kKubeletClientName)});
+}
+
+Credentials ServerIdentity::ForExtensions() const {
+  return authority_.IssueForClient({.name = std::string(kAggregatorName)});
 }
 
 PeerAccess ServerIdentity::ForPeers() const {
@@ -96,6 +102,7 @@ void ServerIdentity::KeepRenewing(const std::stop_token& stop) {
   for (Bell timer; timer.Await(stop, std::chrono::weeks(1)), !stop.stop_requested();) {
     absl::Status status = tls_.Replace(authority_, authority_.IssueForServer(names_));
     status.Update(kubelet_tls_.Replace(authority_, ForKubelets()));
+    status.Update(extension_tls_.Replace(authority_, ForExtensions()));
     status.Update(WriteKubeconfig());
     if (!status.ok()) spdlog::warn("cannot renew the certificates: {}", MessageOf(status));
     const std::scoped_lock lock(peer_mutex_);

@@ -5,6 +5,7 @@
 
 #include "apiserver/net/listener.h"
 #include "apiserver/pki/token_key.h"
+#include "apiserver/proxy/proxy.h"
 #include "apiserver/replica/relay.h"
 #include "cmd/server/options.h"
 #include "controller/network/network.h"
@@ -30,8 +31,9 @@ class ServerIdentity {
   const Authority& authority() const { return authority_; }
   const std::shared_ptr<const TokenKey>& token_key() const { return token_key_; }
   const TlsContext& tls() const { return tls_; }
-  const TlsContext& kubelet_tls() const { return kubelet_tls_; }
+  ProxyTls proxy_tls() const { return {&kubelet_tls_, &extension_tls_}; }
   Credentials ForKubelets() const;
+  Credentials ForExtensions() const;
   PeerAccess ForPeers() const;
 
   absl::Status WriteKubeconfig() const;
@@ -52,6 +54,7 @@ class ServerIdentity {
   const std::shared_ptr<const TokenKey> token_key_;
   TlsContext tls_;
   TlsContext kubelet_tls_;
+  TlsContext extension_tls_;
   mutable std::mutex peer_mutex_;
   mutable std::optional<PeerAccess> peer_access_;
   std::jthread renewal_;

@@ -9,8 +9,8 @@ namespace muster {
 namespace {
 
 absl::StatusOr<Assembly::Setup> ReadSetup(const ServeOptions& options) {
-  RETURN_IF_ERROR(Duties::Check(options));
   Assembly::Setup setup{options};
+  ASSIGN_OR_RETURN(setup.cloud, Duties::Check(options));
   if (options.scheduler_config) {
     ASSIGN_OR_RETURN(setup.policy, ReadSchedulerConfig(*options.scheduler_config));
   }

@@ -55,9 +55,7 @@ absl::StatusOr<WhatIf> ReadWhatIf(const Json& flags) {
     RETURN_IF_ERROR(ParsePolicy(policy->text()).status());
     what_if.policy = policy->text();
   }
-  if (const Json* scale = flags.Find("arrivalScale"))
-    what_if.arrival_scale =
-        scale->is_real() ? scale->real() : static_cast<double>(scale->integer());
+  if (const Json* scale = flags.Find("arrivalScale")) what_if.arrival_scale = scale->number();
   if (const Json* manifest = flags.Find("nodeTemplate")) {
     ASSIGN_OR_RETURN(what_if.node_template, ReadNodeTemplate(*manifest));
   }

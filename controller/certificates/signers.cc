@@ -17,6 +17,8 @@ std::string_view ObjectionOfSigner(const Csr& csr, const CertificateRequest& req
                   : "the usages must be client auth, with at most digital signature and key "
                     "encipherment";
   if (request.subject.name.empty()) return "the subject has no common name";
+  if (request.subject.name.starts_with(kOwnUserPrefix))
+    return "the name is reserved for the server";
   if (signer == kClientSigner)
     return request.subject.is_master() ? "the group system:masters is not allowed" : "";
 

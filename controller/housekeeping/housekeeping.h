@@ -23,6 +23,9 @@ std::unique_ptr<Controller> MakeGarbageCollector(std::string_view name);
 // Establishes CustomResourceDefinitions, and deletes the objects of one that is deleted.
 std::unique_ptr<Controller> MakeDefinitionKeeper(std::string_view name);
 
+// Has conversion webhooks make the views that custom objects lack.
+std::unique_ptr<Controller> MakeViewKeeper(std::string_view name);
+
 // Deletes each Event an hour after it was last written, or after the start.
 std::unique_ptr<Controller> MakeEventExpiry(std::string_view name);
 

@@ -71,7 +71,8 @@ absl::StatusOr<ObjectPtr> Admitted(Pod pod, const State& cluster) {
   Random random(0);
   ReadSet reads;
   Context context({state, options, WallTime(), random}, reads);
-  RETURN_IF_ERROR(AdmitNewPod(pod, context));
+  RETURN_IF_ERROR(FurnishNewPod(pod, context));
+  FinishNewPod(pod, context.now());
   std::vector<Cause> causes;
   ValidatePodSpec(spec, options, Path(causes)["spec"]);
   if (!causes.empty()) return BadInput("{}: {}", causes.front().field, causes.front().message);

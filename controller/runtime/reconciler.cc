@@ -18,23 +18,27 @@ Duration Doubled(Duration first, int64_t times, Duration most) {
 
 void Reconciler::Observe(const Event& event, const State& state) {
   noticed_ = &event;
-  if (event.object->key == active_key_ && !event.actor.IsController(name_)) {
+  const std::string& key = event.object->key;
+  const auto suspended = suspended_.empty() ? suspended_.end() : suspended_.find(key);
+  if ((key == active_key_ || suspended != suspended_.end()) && !event.actor.IsController(name_)) {
     // They were for an object that has since changed.
-    plan_.writes.clear();
-    plan_.remarks.clear();
-    Wake(active_key_);
+    Plan& plan = key == active_key_ ? plan_ : suspended->second.plan;
+    plan.writes.clear();
+    plan.remarks.clear();
+    Wake(key);
   }
   Notice(event, state);
   noticed_ = nullptr;
 }
 
 Uptime Reconciler::NextStep() const {
-  if (!active_key_.empty()) return kNow;
+  if (!active_key_.empty() || !answered_.empty()) return kNow;
   return queue_.empty() ? kNever : queue_.begin()->first.first;
 }
 
 void Reconciler::Step(Cluster& cluster) {
-  if (active_key_.empty()) StartNextPlan(cluster);
+  if (active_key_.empty()) answered_.empty() ? StartNextPlan(cluster) : ResumePlan(cluster);
+  if (active_key_.empty()) return;
   const bool is_done = plan_.writes.empty();
   if (!is_done) WriteNext(cluster);
   if (plan_.writes.empty()) {
@@ -77,6 +81,10 @@ void Reconciler::StartNextPlan(const Cluster& cluster) {
   active_key_ = std::move(queue_.extract(queue_.begin()).mapped());
   Entry& entry = entries_[active_key_];
   entry.turn.reset();
+  if (const auto suspended = suspended_.find(active_key_); suspended != suspended_.end()) {
+    suspended->second.was_woken = true;
+    return active_key_.clear();
+  }
   active_cause_ = entry.cause;
   const ObjectPtr& object = cluster.state().Find(active_key_);
   plan_ = object != nullptr ? Reconcile(*object, cluster.state(), cluster.now()) : Plan();
@@ -87,7 +95,28 @@ void Reconciler::WriteNext(Cluster& cluster) {
   Request request = std::move(plan_.writes.front());
   plan_.writes.pop_front();
   request.cause = active_cause_;
-  const absl::StatusOr<Outcome> outcome = cluster.Write(request);
+  const absl::StatusOr<Outcome> outcome =
+      cluster.Write(request, [this, key = active_key_](absl::StatusOr<Outcome> late) {
+        suspended_[key].outcome = std::move(late);
+        answered_.push_back(key);
+      });
+  if (!IsAwaitingWebhooks(outcome.status())) return TakeOutcome(request, outcome, cluster);
+  suspended_[std::exchange(active_key_, {})] = {std::exchange(plan_, {}), active_cause_,
+                                                std::move(request), outcome};
+}
+
+void Reconciler::ResumePlan(Cluster& cluster) {
+  active_key_ = std::move(answered_.front());
+  answered_.pop_front();
+  Suspended resumed = std::move(suspended_.extract(active_key_).mapped());
+  plan_ = std::move(resumed.plan);
+  active_cause_ = resumed.cause;
+  if (resumed.was_woken) Schedule(active_key_, entries_[active_key_], cluster.now().uptime);
+  TakeOutcome(resumed.request, resumed.outcome, cluster);
+}
+
+void Reconciler::TakeOutcome(const Request& request, const absl::StatusOr<Outcome>& outcome,
+                             Cluster& cluster) {
   Written(active_key_, request, outcome, cluster);
   const bool was_gone = request.verb == Verb::kDelete && absl::IsNotFound(outcome.status());
   if (!outcome.ok() && !was_gone) FinishPlan(cluster.now().uptime, true);
@@ -100,7 +129,7 @@ void Reconciler::FinishPlan(Uptime now, bool has_failed) {
   entry.failures = has_failed ? entry.failures + 1 : 0;
   if (has_failed) {
     if (entry.turn) queue_.erase(*std::exchange(entry.turn, std::nullopt));
-    Schedule(key, entry, now + Doubled(5ms, entry.failures - 1, 5min));
+    Schedule(key, entry, now + Doubled(5ms, entry.failures - 1, LongestBackOff()));
   } else if (plan.again_after) {
     Schedule(key, entry, now + *plan.again_after);
   } else if (!entry.turn && plan.rest == Duration()) {

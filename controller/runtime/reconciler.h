@@ -65,6 +65,8 @@ class Reconciler : public Controller {
   virtual void Written(const std::string& /*key*/, const Request& /*request*/,
                        const absl::StatusOr<Outcome>& /*outcome*/, Cluster& /*cluster*/) {}
 
+  virtual Duration LongestBackOff() const { return std::chrono::minutes(5); }
+
   using Turn = std::pair<Uptime, uint64_t>;  // When, and then who asked first.
 
   struct Entry {
@@ -74,9 +76,21 @@ class Reconciler : public Controller {
     Revision cause = 0;
   };
 
+  // A plan whose next write is with webhooks. Other keys have their turns meanwhile.
+  struct Suspended {
+    Plan plan;
+    Revision cause = 0;
+    Request request;
+    absl::StatusOr<Outcome> outcome;
+    bool was_woken = false;
+  };
+
   void Schedule(std::string_view key, Entry& entry, Uptime when);
   void StartNextPlan(const Cluster& cluster);
   void WriteNext(Cluster& cluster);
+  void ResumePlan(Cluster& cluster);
+  void TakeOutcome(const Request& request, const absl::StatusOr<Outcome>& outcome,
+                   Cluster& cluster);
   void FinishPlan(Uptime now, bool has_failed);
 
   std::string name_;
@@ -89,6 +103,8 @@ class Reconciler : public Controller {
   std::string active_key_;  // Empty between plans.
   Revision active_cause_ = 0;
   Plan plan_;
+  StringMap<Suspended> suspended_;
+  std::deque<std::string> answered_;  // The keys among those that can go on.
 };
 
 }  // namespace muster

@@ -37,7 +37,9 @@ void Scheduler::Observe(const Event& event, const State& /*state*/) {
 
 Uptime Scheduler::NextStep() const {
   const bool has_work = queue_.Next() != nullptr || queue_.has_reports_due();
-  return std::max(paused_until_, has_work ? kNow : std::min(renews_reports_at_, sweep_.NextStep()));
+  const Uptime retry = retries_.empty() ? kNever : retries_.begin()->first;
+  return std::max(paused_until_,
+                  has_work ? kNow : std::min({renews_reports_at_, sweep_.NextStep(), retry}));
 }
 
 void Scheduler::Step(Cluster& cluster) {
@@ -46,6 +48,8 @@ void Scheduler::Step(Cluster& cluster) {
     sweep_.Step(queue_, fleet_, now.uptime,
                 [&](const PodQueue::Line& line) { return Reconsider(line, now.wall); });
   }
+  while (!retries_.empty() && retries_.begin()->first <= now.uptime)
+    queue_.WakeFirst(retries_.extract(retries_.begin()).mapped());
   if (renews_reports_at_ <= now.uptime) {
     renews_reports_at_ = kNever;
     queue_.RenewAllReports();
@@ -83,14 +87,33 @@ void Scheduler::PlaceNext(Cluster& cluster) {
     const absl::Status status = cluster.WriteTogether(std::move(writes));
     if (status.ok() && !is_silent_) RecordEvents(decision, cluster);
     if (status.ok() || MustPause(status, cluster)) return;
-    if (!is_silent_) RecordFailure(pod, MessageOf(status), cluster);
-    return queue_.Park(pod.object->key, pod.object->key, Interests::All());
+    const Uptime now = cluster.now().uptime;
+    if (IsAwaitingWebhooks(status))
+      return HoldsLine(pod, now) ? void() : SetAside(pod, now + 250ms);
+    if (is_silent_) return queue_.Park(pod.object->key, pod.object->key, Interests::All());
+    RecordFailure(pod, MessageOf(status), cluster);
+    // No event tells that a webhook has changed its mind.
+    return SetAside(pod, now + 5s);
   }
   const std::string line = PodQueue::LineFor(pod, decision);
   for (const ClassifiedPod& each : decision.pods(pod)) {
     queue_.Park(each.object->key, line, decision.interests);
     if (!is_silent_) queue_.RequestReport(each.object->key);
   }
+}
+
+void Scheduler::SetAside(const ClassifiedPod& pod, Uptime until) {
+  queue_.Park(pod.object->key, pod.object->key, {});
+  retries_.emplace(until, pod.object->key);
+}
+
+// The next pod would take the place that webhooks are being asked about, so it waits a little.
+bool Scheduler::HoldsLine(const ClassifiedPod& pod, Uptime now) {
+  constexpr Duration kLongestHold = 50ms;
+  if (held_.first != pod.object->key) held_ = {pod.object->key, now};
+  if (now >= held_.second + kLongestHold) return false;
+  paused_until_ = now + 1ms;
+  return true;
 }
 
 void Scheduler::ReportNext(Cluster& cluster) {
@@ -110,7 +133,7 @@ void Scheduler::ReportNext(Cluster& cluster) {
   std::optional<Request> report = ReportFor(*pod.object, why, cluster.now().wall);
   if (why.empty() || !report) return;
   const absl::Status status = cluster.Write(*std::move(report)).status();
-  if (status.ok()) RecordFailure(pod, why, cluster);
+  if (status.ok() || IsAwaitingWebhooks(status)) RecordFailure(pod, why, cluster);
   if (MustPause(status, cluster)) queue_.RequestReport(pod.object->key);
 }
 

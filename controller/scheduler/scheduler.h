@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "controller/scheduler/sweep.h"
 #include "store/engine/controller.h"
 
@@ -25,6 +27,8 @@ class Scheduler final : public Controller {
   bool IsOurs(const ClassifiedPod& pod) const;
   int64_t Reconsider(const PodQueue::Line& line, WallTime now);
   void PlaceNext(Cluster& cluster);
+  void SetAside(const ClassifiedPod& pod, Uptime until);
+  bool HoldsLine(const ClassifiedPod& pod, Uptime now);
   void ReportNext(Cluster& cluster);
   bool MustPause(const absl::Status& status, const Cluster& cluster);
 
@@ -40,6 +44,8 @@ class Scheduler final : public Controller {
   } last_report_;
   Uptime renews_reports_at_ = kNever;
   Uptime paused_until_ = kNow;
+  std::pair<std::string, Uptime> held_;  // The pod that last waited for webhooks, and since when.
+  std::multimap<Uptime, std::string> retries_;  // Of pods whose writes did not go through.
   uint64_t steps_ = 0;
 };
 

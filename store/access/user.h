@@ -9,12 +9,28 @@
 
 namespace muster {
 
+inline constexpr std::string_view kAuthenticatedGroup = "system:authenticated";
 inline constexpr std::string_view kMastersGroup = "system:masters";
 inline constexpr std::string_view kNodesGroup = "system:nodes";
 inline constexpr std::string_view kNodeUserPrefix = "system:node:";
 inline constexpr std::string_view kServiceAccountPrefix = "system:serviceaccount:";
 
+// The server's own users, for whom no client gets a certificate.
+inline constexpr std::string_view kOwnUserPrefix = "system:muster:";
+
+// The groups that every account of the namespace is in.
+inline std::vector<std::string> AccountGroups(std::string_view namespace_name) {
+  return {"system:serviceaccounts", Concat("system:serviceaccounts:", namespace_name)};
+}
+
 struct User {
+  static User OfAccount(std::string_view namespace_name, std::string_view name) {
+    User user{Concat(kServiceAccountPrefix, namespace_name, ":", name),
+              AccountGroups(namespace_name)};
+    user.groups.emplace_back(kAuthenticatedGroup);
+    return user;
+  }
+
   // May do anything, whatever the roles say.
   bool is_master() const { return Contains(groups, kMastersGroup); }
 

@@ -3,17 +3,12 @@
 #include <cmath>
 
 #include "store/base/text.h"
-#include "store/base/time.h"
 #include "store/codec/json_text.h"
 #include "store/custom/structure.h"
-#include "store/value/ip.h"
+#include "store/value/string_formats.h"
 
 namespace muster {
 namespace {
-
-double NumberOf(const Json& value) {
-  return value.is_real() ? value.real() : static_cast<double>(value.integer());
-}
 
 std::string_view TypeName(const Json& value) {
   if (value.is_integer() || (value.is_real() && value.real() == std::trunc(value.real())))
@@ -32,32 +27,8 @@ bool HasType(const SchemaProps& schema, std::string_view type) {
          (schema.type() == "number" && type == "integer");
 }
 
-// As in Kubernetes, a format that is not known is not checked.
-bool HasFormat(std::string_view format, const std::string& text) {
-  static const RE2 kUuid("(?i)[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}");
-  static const RE2 kMac("(?i)[0-9a-f]{2}([:-][0-9a-f]{2}){5,19}");
-  static const RE2 kEmail(R"([^@]+@[^@\s]+)");
-  static const RE2 kUri(R"(([a-zA-Z][a-zA-Z0-9+.-]*:|/)[^\x00-\x1f]*)");
-  static const RE2 kDuration(R"(0|[-+]?(\s*\d*\.?\d+\s*[a-zA-Zµ]+)+)");
-  if (format == "date-time" || format == "datetime") return ParseTime(text).has_value();
-  if (format == "date") return ParseTime(text + "T00:00:00Z").has_value();
-  if (format == "ipv4" || format == "ipv6") return IpVersion(text) == format.back() - '0';
-  if (format == "cidr") return CheckCidr(text).empty();
-  if (format == "byte") return FromBase64(text).has_value();
-  if (format == "hostname") return CheckDnsSubdomain(Lower(text)).empty();
-  if (format == "k8s-short-name") return CheckDnsLabel(text).empty();
-  if (format == "k8s-long-name") return CheckDnsSubdomain(text).empty();
-  const RE2* pattern = format.starts_with("uuid") ? &kUuid
-                       : format == "mac"          ? &kMac
-                       : format == "email"        ? &kEmail
-                       : format == "uri"          ? &kUri
-                       : format == "duration"     ? &kDuration
-                                                  : nullptr;
-  return pattern == nullptr || RE2::FullMatch(text, *pattern);
-}
-
 void CheckNumber(const SchemaProps& schema, const Json& value, const Path& at) {
-  const double number = NumberOf(value);
+  const double number = value.number();
   const auto refuse = [&](std::string_view relation, double bound) {
     at.Invalid(fmt::format("{} should be {} {}", ToText(value), relation, bound));
   };
@@ -93,6 +64,10 @@ void CheckCount(int64_t count, std::optional<int64_t> most, int64_t least, std::
   if (count < least) at.Invalid(count, fmt::format("should have at least {} {}", least, noun));
 }
 
+bool HasIdentities(const SchemaProps& list) {
+  return IsOneOf(list.x_kubernetes_list_type(), {"set", "map"});
+}
+
 // What tells an item of a set or a map from the others.
 std::string IdentityOf(const SchemaProps& list, const Json& item) {
   if (list.x_kubernetes_list_type() == "set") return ToText(item);
@@ -102,6 +77,16 @@ std::string IdentityOf(const SchemaProps& list, const Json& item) {
 }
 
 }  // namespace
+
+OldItems::OldItems(const SchemaProps& list, const Json* old) : list_(list) {
+  if (old == nullptr || !HasIdentities(list)) return;
+  for (const Json& item : old->items()) items_[IdentityOf(list, item)] = &item;
+}
+
+const Json* OldItems::Find(const Json& item) const {
+  const auto at = items_.empty() ? items_.end() : items_.find(IdentityOf(list_, item));
+  return at != items_.end() ? at->second : nullptr;
+}
 
 ValueChecker::ValueChecker(const SchemaProps& root) { CompilePatterns(root); }
 
@@ -154,18 +139,11 @@ void ValueChecker::CheckList(const SchemaProps& schema, const Json& list, const 
   CheckCount(std::ssize(items),
              schema.has_max_items() ? std::optional(schema.max_items()) : std::nullopt,
              schema.min_items(), "items", at);
-  const bool has_identities = IsOneOf(schema.x_kubernetes_list_type(), {"set", "map"});
-  StringMap<const Json*> old_items;
-  if (has_identities && old != nullptr) {
-    for (const Json& item : old->items()) old_items[IdentityOf(schema, item)] = &item;
-  }
+  const OldItems old_items(schema, old);
   StringSet seen;
   for (int i = 0; i < std::ssize(items); ++i) {
-    const std::string identity = has_identities ? IdentityOf(schema, items[i]) : "";
-    if (has_identities && !seen.insert(identity).second) at[i].Duplicate(identity);
-    const auto before = old_items.find(identity);
-    Check(schema.items().schema(), items[i], before != old_items.end() ? before->second : nullptr,
-          at[i]);
+    if (HasIdentities(schema)) at[i].Unique(seen, IdentityOf(schema, items[i]));
+    Check(schema.items().schema(), items[i], old_items.Find(items[i]), at[i]);
   }
 }
 

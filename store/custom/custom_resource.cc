@@ -1,13 +1,13 @@
 #include "store/custom/custom_resource.h"
 
-#include <mutex>
-
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
-#include "store/custom/structure.h"
+#include "store/custom/rule_tree.h"
+#include "store/custom/views.h"
 #include "store/rules/conditions.h"
 #include "store/schema/proto/autoscaling_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/state/compiled.h"
 #include "store/value/api_version.h"
 
 namespace muster {
@@ -102,7 +102,8 @@ Traits TraitsOf(const Version& version, const std::string& origin) {
     return WithField(bytes, CustomObject::kOriginFieldNumber, origin);
   };
   traits.from_stored = [&schema, origin](std::string_view stored) {
-    std::string bytes = WithField(stored, CustomObject::kOriginFieldNumber, "");
+    std::string bytes =
+        InVersion(stored, BytesAt(origin, {CustomObject::Origin::kApiVersionFieldNumber}));
     const std::string_view own = BytesAt(stored, {CustomObject::kOriginFieldNumber});
     if (own == origin || FindField(own, CustomObject::Origin::kIsForeignFieldNumber).integer != 0)
       return bytes;
@@ -115,6 +116,12 @@ Traits TraitsOf(const Version& version, const std::string& origin) {
   return traits;
 }
 
+// Rules count on the types and the sizes that the schema promises.
+bool BlocksRules(const Cause& cause) {
+  return IsOneOf(cause.reason, {"FieldValueNotSupported", "FieldValueRequired", "FieldValueTooLong",
+                                "FieldValueTooMany", "FieldValueTypeInvalid"});
+}
+
 class ForCustomObjects final : public KindRules<CustomObject> {
  public:
   ForCustomObjects(const Resource& resource, const Version& version, const std::string& origin)
@@ -122,7 +129,8 @@ class ForCustomObjects final : public KindRules<CustomObject> {
         resource_(resource),
         version_(version),
         schema_(version.schema().open_api_v3_schema()),
-        checker_(schema_) {}
+        checker_(schema_),
+        rule_tree_(schema_, /*is_root=*/true, Path(faults_)) {}
 
  private:
   void Default(CustomObject& object) const override {
@@ -145,6 +153,13 @@ class ForCustomObjects final : public KindRules<CustomObject> {
     const Json whole = Whole(object);
     const Json before = old != nullptr ? Whole(*old) : Json();
     checker_.Check(schema_, whole, old != nullptr ? &before : nullptr, at);
+    if (!rule_tree_.empty()) {
+      std::ranges::any_of(at.causes(), BlocksRules)
+          ? at.Report("FieldValueInvalid", "Invalid value: null",
+                      "some validation rules were not checked because the object was invalid; "
+                      "correct the existing errors to complete validation")
+          : rule_tree_.Check(whole, old != nullptr ? &before : nullptr, at);
+    }
     if (!version_.subresources().has_scale()) return;
     const std::string& path = version_.subresources().scale().spec_replicas_path();
     at[path].Between(JsonPath::Parse(path).value_or(JsonPath()).First(whole).integer(), 0,
@@ -166,6 +181,8 @@ class ForCustomObjects final : public KindRules<CustomObject> {
   const Version& version_;
   const SchemaProps& schema_;
   ValueChecker checker_;
+  std::vector<Cause> faults_;  // There are none, unless the definition was imported.
+  RuleTree rule_tree_;
 };
 
 CustomFacts FactsOf(const CustomResourceDefinition& definition, const Version& version) {
@@ -178,6 +195,12 @@ CustomFacts FactsOf(const CustomResourceDefinition& definition, const Version& v
   if (facts.columns.empty())
     facts.columns.push_back(
         {.name = "Age", .type = "date", .path = JsonPath::Parse(".metadata.creationTimestamp")});
+  const auto& spec = definition.spec();
+  if (spec.conversion().strategy() == "Webhook") facts.conversion = &spec.conversion().webhook();
+  for (const Version& each : spec.versions()) {
+    if (each.storage()) facts.storage_version = Concat(spec.group(), "/", each.name());
+    if (each.served()) facts.served_versions.push_back(Concat(spec.group(), "/", each.name()));
+  }
   facts.schema = [&version] {
     return ToTree(TypeOf<SchemaProps>(), version.schema().open_api_v3_schema().SerializeAsString());
   };
@@ -279,26 +302,17 @@ bool IsInForce(const CustomResourceDefinition& definition) {
 }  // namespace
 
 std::vector<ResourcePtr> ResourcesDefinedBy(const ObjectPtr& definition) {
-  struct Entry {
-    std::weak_ptr<const Object> definition;
-    std::vector<ResourcePtr> resources;
-  };
-  static std::mutex mutex;
-  static absl::flat_hash_map<const Object*, Entry> cache;
-  const std::scoped_lock lock(mutex);
-  if (const auto at = cache.find(definition.get());
-      at != cache.end() && !at->second.definition.expired())
-    return at->second.resources;
-
-  absl::erase_if(cache, [](const auto& entry) { return entry.second.definition.expired(); });
-  const auto parsed = std::make_shared<const CustomResourceDefinition>(
-      definition->Is(kForeignKinds) ? DefinitionOf(Parse<internal::ForeignKind>(definition->bytes))
-                                    : Parse<CustomResourceDefinition>(definition->bytes));
-  Entry& entry = cache[definition.get()] = {definition};
-  for (const Version& version : parsed->spec().versions()) {
-    if (version.served() && IsInForce(*parsed)) entry.resources.push_back(Compile(parsed, version));
-  }
-  return entry.resources;
+  return *CompiledFrom<std::vector<ResourcePtr>>(definition, [&] {
+    const auto parsed = std::make_shared<const CustomResourceDefinition>(
+        definition->Is(kForeignKinds)
+            ? DefinitionOf(Parse<internal::ForeignKind>(definition->bytes))
+            : Parse<CustomResourceDefinition>(definition->bytes));
+    auto resources = std::make_shared<std::vector<ResourcePtr>>();
+    for (const Version& version : parsed->spec().versions()) {
+      if (version.served() && IsInForce(*parsed)) resources->push_back(Compile(parsed, version));
+    }
+    return resources;
+  });
 }
 
 ResourcePtr SchemalessResourceOf(const Object& object) {

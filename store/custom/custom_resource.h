@@ -10,6 +10,9 @@
 
 namespace muster {
 
+namespace apiextensionsv1 {
+class WebhookConversion;
+}
 namespace internal {
 class ForeignKind;
 }
@@ -32,7 +35,10 @@ struct CustomFacts {
   std::string singular;
   std::string list_kind;
   std::vector<Column> columns;
-  std::function<Json()> schema;  // As OpenAPI v3.
+  std::function<Json()> schema;                                    // As OpenAPI v3.
+  const apiextensionsv1::WebhookConversion* conversion = nullptr;  // If a webhook converts it.
+  std::string storage_version;  // These have the group before them.
+  std::vector<std::string> served_versions;
 };
 
 // The served versions of a definition or a ForeignKind; none until a definition is established.

@@ -29,6 +29,19 @@ void PruneUnknown(const SchemaProps& schema, bool is_root, Json& value,
 
 void FillDefaults(const SchemaProps& schema, Json& value);
 
+// The items of a set or a map in an older version of it. Those of other lists cannot be paired.
+class OldItems {
+ public:
+  // `old` may be nullptr. Both must outlive this object.
+  OldItems(const SchemaProps& list, const Json* old);
+
+  const Json* Find(const Json& item) const;  // nullptr if the item is new.
+
+ private:
+  const SchemaProps& list_;
+  StringMap<const Json*> items_;
+};
+
 // Checks values against one schema. Thread-safe.
 class ValueChecker {
  public:
@@ -54,7 +67,7 @@ class ValueChecker {
 // Returns the type by which field ownership walks an object. `types` keeps its parts.
 const Type& CompileLayout(const SchemaProps& root, std::deque<Type>& types);
 
-// Checks that a definition's schema is structural, and uses nothing that would not be enforced.
+// Checks that a definition's schema is structural, and that its rules compile.
 void ValidateSchema(const SchemaProps& root, const Path& at);
 
 }  // namespace muster

@@ -2,7 +2,7 @@
 
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
-#include "store/custom/structure.h"
+#include "store/custom/rule_tree.h"
 #include "store/value/entries.h"
 
 namespace muster {
@@ -42,8 +42,6 @@ class SchemaChecks {
     refuse(!schema.dependencies().empty(), "dependencies");
     refuse(schema.has_additional_items(), "additionalItems");
     refuse(schema.unique_items(), "uniqueItems");
-    if (!schema.x_kubernetes_validations().empty())
-      at["x-kubernetes-validations"].Forbidden("Muster does not enforce CEL rules");
     if (!schema.items().json_schemas().empty())
       at["items"].Forbidden("items must be a schema object and not an array");
     if (!schema.type().empty())
@@ -60,6 +58,8 @@ class SchemaChecks {
     if (!IsOneOf(schema.type(), {"", "integer", "string"}))
       at["type"].Forbidden("must be empty to be structural");
     if (schema.has_default_()) at["default"].Forbidden("must be undefined to be structural");
+    if (!schema.x_kubernetes_validations().empty())
+      at["x-kubernetes-validations"].Forbidden("must be empty to be structural");
     if (schema.nullable()) at["nullable"].Forbidden("must be false to be structural");
     if (schema.has_additional_properties())
       at["additionalProperties"].Forbidden("must be undefined to be structural");
@@ -139,6 +139,7 @@ void ValidateSchema(const SchemaProps& root, const Path& at) {
           "must not specify anything other than name and generateName");
   }
   SchemaChecks(root).Validate(root, false, at);
+  const RuleTree compiled(root, /*is_root=*/true, at);
 }
 
 }  // namespace muster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -16,10 +17,15 @@ class Cluster {
   virtual const State& state() const = 0;
   virtual Moment now() const = 0;
 
-  // Commits the write at once, or refuses it. Controllers observe it after this step.
-  virtual absl::StatusOr<Outcome> Write(Request request) = 0;
+  using Later = std::function<void(absl::StatusOr<Outcome>)>;
 
-  // Commits all of the writes, in order and as one transaction, or none.
+  // Commits the write at once, or refuses it. Controllers observe it after this step. If it fails
+  // with AwaitingWebhooks it goes on by itself, and `later` gets its outcome between two steps.
+  virtual absl::StatusOr<Outcome> Write(Request request, Later later) = 0;
+  absl::StatusOr<Outcome> Write(Request request) { return Write(std::move(request), {}); }
+
+  // Commits all of the writes, in order and as one transaction, or none. They rest on the state of
+  // this moment, so after AwaitingWebhooks they are dropped. The answers are kept for a next try.
   virtual absl::Status WriteTogether(std::vector<Request> requests) = 0;
 };
 

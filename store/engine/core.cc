@@ -1,8 +1,20 @@
 #include "store/engine/core.h"
 
-#include <utility>
+#include "store/codec/json_text.h"
+#include "store/codec/protobuf.h"
 
 namespace muster {
+namespace {
+
+constexpr Duration kLifeOfAnswers = std::chrono::minutes(1);
+
+std::string FingerprintOf(const Request& request) {
+  return fmt::format("{} {} {} {} {} {}", static_cast<int>(request.verb), request.key().ToString(),
+                     request.subresource != nullptr ? request.subresource->name : "",
+                     request.deletion.uid, ToText(request.patch), request.body);
+}
+
+}  // namespace
 
 Core::Core(State state, RuleOptions options, Random random, Controllers controllers, Moment now)
     : state_(std::move(state)),
@@ -18,34 +30,82 @@ Core::Core(State state, RuleOptions options, Random random, Controllers controll
   });
 }
 
-absl::StatusOr<Outcome> Core::Write(Request request) {
-  absl::StatusOr<Outcome> outcome = PrepareAndApply(request);
+absl::StatusOr<Outcome> Core::Write(Request request, Later later) {
+  Prepared prepared = PrepareAndApply(request, nullptr);
+  if (prepared.awaits_webhooks()) {
+    // It was worked out from this version, and must not undo what is written meanwhile.
+    const ObjectPtr& current = state_.Find(request.key().ToString());
+    if (request.verb == Verb::kUpdate && current != nullptr)
+      request.body = WithVersion(request.body, current->revision);
+    Defer(std::move(request), std::move(prepared.dialogue), std::move(later));
+  }
   if (running_ == nullptr) Notify();
-  return outcome;
+  return std::move(prepared.outcome);
+}
+
+void Core::Defer(Request request, std::shared_ptr<Dialogue> dialogue, Later later) {
+  auto resume = [this, request = std::move(request), dialogue,
+                 later = std::move(later)](bool is_answered) mutable {
+    Prepared prepared = is_answered
+                            ? PrepareAndApply(request, dialogue)
+                            : Prepared{.outcome = absl::UnavailableError("the server is stopping")};
+    Notify();
+    if (prepared.awaits_webhooks())
+      return Defer(std::move(request), std::move(dialogue), std::move(later));
+    if (later) later(std::move(prepared.outcome));
+  };
+  inquiries_.push_back({std::move(dialogue), std::move(resume)});
 }
 
 absl::Status Core::WriteTogether(std::vector<Request> requests) {
+  if (forgets_at_ <= now_.uptime) {
+    absl::erase_if(consultations_, [&](const auto& each) {
+      return each.second.since + kLifeOfAnswers < now_.uptime;
+    });
+    forgets_at_ = now_.uptime + kLifeOfAnswers;
+  }
   // A snapshot makes the next write copy its path, and a single write needs none.
-  if (requests.size() == 1) return Write(std::move(requests.front())).status();
-  State before = state_;
+  std::optional<State> before = requests.size() > 1 ? std::optional(state_) : std::nullopt;
   const size_t first = events_.size();
-  for (Request& request : requests) {
-    if (absl::Status status = PrepareAndApply(request).status(); !status.ok()) {
-      state_ = std::move(before);
-      events_.resize(first);
-      return status;
-    }
+  absl::Status status;
+  // It goes on past a write that awaits webhooks, so that all are asked at once.
+  for (size_t i = 0; i < requests.size() && (status.ok() || IsAwaitingWebhooks(status)); ++i)
+    status.Update(TryWithAnswers(requests[i]));
+  if (!consultations_.empty() && !IsAwaitingWebhooks(status)) {
+    for (const Request& request : requests) consultations_.erase(FingerprintOf(request));
+  }
+  if (!status.ok()) {
+    if (before) state_ = *std::move(before);
+    events_.resize(first);
+    return status;
   }
   for (size_t i = first; i + 1 < events_.size(); ++i) events_[i].continues = true;
   if (running_ == nullptr) Notify();
   return absl::OkStatus();
 }
 
-absl::StatusOr<Outcome> Core::PrepareAndApply(Request& request) {
+absl::Status Core::TryWithAnswers(Request& request) {
+  const auto earlier =
+      consultations_.empty() ? consultations_.end() : consultations_.find(FingerprintOf(request));
+  const bool is_known = earlier != consultations_.end();
+  if (is_known && earlier->second.dialogue == nullptr) return AwaitingWebhooks();
+  const Prepared prepared = PrepareAndApply(request, is_known ? earlier->second.dialogue : nullptr);
+  if (!prepared.awaits_webhooks()) return prepared.outcome.status();
+  const std::string fingerprint = FingerprintOf(request);
+  consultations_[fingerprint] = {nullptr, now_.uptime};
+  inquiries_.push_back(
+      {prepared.dialogue, [this, fingerprint, dialogue = prepared.dialogue](bool is_answered) {
+         is_answered ? void(consultations_[fingerprint] = {dialogue, now_.uptime})
+                     : void(consultations_.erase(fingerprint));
+       }});
+  return AwaitingWebhooks();
+}
+
+Prepared Core::PrepareAndApply(Request& request, std::shared_ptr<Dialogue> dialogue) {
   if (running_ != nullptr) request.actor = {std::string(running_->name()), true};
-  Prepared prepared = Prepare(state_, request, options_, now_.wall, random_);
+  Prepared prepared = Prepare(state_, request, options_, now_.wall, random_, std::move(dialogue));
   Apply(request, prepared);
-  return std::move(prepared.outcome);
+  return prepared;
 }
 
 void Core::Inject(EventType type, Object object, Actor actor) {
@@ -57,7 +117,7 @@ void Core::Inject(EventType type, Object object, Actor actor) {
 
 void Core::Commit(const Request& request, Prepared& prepared) {
   if (!prepared.reads.HoldsIn(state_))
-    prepared = Prepare(state_, request, options_, now_.wall, random_);
+    prepared = Prepare(state_, request, options_, now_.wall, random_, prepared.dialogue);
   Apply(request, prepared);
   Notify();
 }

@@ -1,14 +1,22 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "store/base/string_map.h"
 #include "store/engine/controller.h"
 #include "store/write/prepare.h"
 
 namespace muster {
 
 using Controllers = std::vector<std::unique_ptr<Controller>>;
+
+// Questions for webhooks about a controller's write.
+struct Inquiry {
+  std::shared_ptr<Dialogue> dialogue;
+  std::function<void(bool is_answered)> resume;  // For the core's thread.
+};
 
 // Puts writes in one order and runs the controllers. It does no I/O, and takes time and
 // randomness from its caller. Not thread-safe.
@@ -23,7 +31,8 @@ class Core final : public Cluster {
   // While it is, only deletions and writes that free space are committed.
   void set_disk_is_full(bool is_full) { disk_is_full_ = is_full; }
 
-  absl::StatusOr<Outcome> Write(Request request) override;
+  using Cluster::Write;
+  absl::StatusOr<Outcome> Write(Request request, Later later) override;
   absl::Status WriteTogether(std::vector<Request> requests) override;
 
   // Commits a change that was made elsewhere, and so is subject to no rules.
@@ -40,8 +49,19 @@ class Core final : public Cluster {
   std::vector<Event> TakeEvents();
   size_t untaken_events() const { return events_.size(); }
 
+  // They are to be asked only once the events before them are on disk.
+  std::vector<Inquiry> TakeInquiries() { return std::exchange(inquiries_, {}); }
+  bool has_inquiries() const { return !inquiries_.empty(); }
+
  private:
-  absl::StatusOr<Outcome> PrepareAndApply(Request& request);
+  struct Consultation {
+    std::shared_ptr<Dialogue> dialogue;  // nullptr while it is being asked.
+    Uptime since;
+  };
+
+  Prepared PrepareAndApply(Request& request, std::shared_ptr<Dialogue> dialogue);
+  void Defer(Request request, std::shared_ptr<Dialogue> dialogue, Later later);
+  absl::Status TryWithAnswers(Request& request);
   void Apply(const Request& request, Prepared& prepared);
   void Notify();
 
@@ -54,6 +74,9 @@ class Core final : public Cluster {
   const Controller* running_ = nullptr;
   std::vector<Event> events_;
   size_t observed_events_ = 0;
+  std::vector<Inquiry> inquiries_;
+  StringMap<Consultation> consultations_;  // Of WriteTogether, by what each write asks for.
+  Uptime forgets_at_ = Controller::kNow;
 };
 
 }  // namespace muster

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "store/engine/disk.h"
+#include "store/engine/switchboard.h"
 #include "store/state/recording.h"
 #include "store/value/api_error.h"
 
@@ -24,17 +25,24 @@ void Fail(std::vector<PendingWrite>& writes, const absl::Status& error) {
   for (PendingWrite& write : writes) write.prepared.outcome = error;
 }
 
+Store::Options WithExtensions(Store::Options options) {
+  options.rules.applies_extensions = true;
+  return options;
+}
+
 }  // namespace
 
 Store::Store(Log& log, Log::Recovered recovered, Options options)
     : log_(log),
-      options_(std::move(options)),
+      options_(WithExtensions(std::move(options))),
+      switchboard_(std::make_unique<Switchboard>()),
       uptime_offset_(recovered.uptime - ReadClock().uptime),
       published_(std::move(recovered.state)),
       upkeep_thread_(&Store::RunUpkeep, this, recovered.checkpoint) {}
 
 Store::~Store() {
   Follow();
+  switchboard_->Close();
   Stop(stops_upkeep_, upkeep_wakes_, upkeep_thread_);
 }
 
@@ -44,16 +52,18 @@ void Store::Lead(Controllers controllers, Replicate replicate) {
   replicate_ = std::move(replicate);
   const std::scoped_lock lock(mutex_);
   stops_core_ = stops_log_ = is_deposed_ = false;
-  is_open_ = true;
+  is_open_ = has_begun_ = true;
   core_thread_ = std::thread(&Store::RunCore, this);
   log_thread_ = std::thread(&Store::RunLog, this);
 }
 
 void Store::Follow() {
   if (const std::scoped_lock lock(mutex_); !is_open_.exchange(false)) return;
+  switchboard_->Close();
   Stop(stops_core_, core_wakes_, core_thread_);
   Stop(stops_log_, log_wakes_, log_thread_);
   core_.reset();
+  switchboard_->Open();
 }
 
 void Store::Adopt(std::vector<Event> events) {
@@ -63,6 +73,7 @@ void Store::Adopt(std::vector<Event> events) {
   uptime_offset_ = batch->events.back().time.uptime - ReadClock().uptime;
   StopUnlessOk(log_.Append(batch->events));
   if (!has_failed_) Publish(batch);
+  has_begun_ = true;
 }
 
 void Store::Stop(bool& flag, std::condition_variable& wakes, std::thread& thread) {
@@ -103,7 +114,8 @@ PendingWrite Store::Prepare(Request request) const {
 }
 
 void Store::Submit(std::vector<PendingWrite> writes, Done done) {
-  Enqueue({std::move(writes), std::move(done)});
+  Submission submission{std::move(writes), std::move(done)};
+  AwaitsWebhooks(submission) ? Consult(std::move(submission)) : Enqueue(std::move(submission));
 }
 
 std::vector<absl::StatusOr<Outcome>> Store::WriteAll(std::vector<Request> requests) {
@@ -157,10 +169,11 @@ void Store::RunCore() {
   std::unique_lock lock(mutex_);
   while (true) {
     // The log gets work only when it is idle, so a slow disk makes batches larger and no slower.
-    const bool has_output = !committed.empty() || core_->untaken_events() > 0;
+    const bool has_output =
+        !committed.empty() || core_->untaken_events() > 0 || core_->has_inquiries();
     if (has_output && !handover_) {
       handover_ = {std::make_shared<Batch>(core_->TakeEvents(), core_->state()),
-                   std::exchange(committed, {})};
+                   std::exchange(committed, {}), core_->TakeInquiries()};
       log_wakes_.notify_one();
       continue;
     }
@@ -180,7 +193,11 @@ void Store::RunCore() {
     core_->set_now(Now());
     core_->set_disk_is_full(disk_is_full_);
     for (Submission& submission : arrived) {
-      for (PendingWrite& write : submission.writes) core_->Commit(write.request, write.prepared);
+      if (submission.resume) std::exchange(submission.resume, {})();
+      for (PendingWrite& write : submission.writes) {
+        if (!write.is_settled) core_->Commit(write.request, write.prepared);
+        write.is_settled = !write.prepared.awaits_webhooks();
+      }
       (submission.awaits_quiet ? awaiting_quiet : committed).push_back(std::move(submission));
     }
     arrived.clear();
@@ -228,8 +245,11 @@ void Store::Finish(Handover& work) {
            ApiError(504, "Timeout",
                     "the leader lost its place, so the request may or may not have taken effect"));
     }
-    submission.done(std::move(submission.writes));
+    AwaitsWebhooks(submission) ? Consult(std::move(submission))
+                               : submission.done(std::move(submission.writes));
   }
+  if (has_failed_ || is_deposed_) return;
+  for (Inquiry& inquiry : work.inquiries) Ask(std::move(inquiry));
 }
 
 void Store::Publish(const std::shared_ptr<const Batch>& batch) {
@@ -247,7 +267,8 @@ void Store::RunUpkeep(Revision checkpoint) {
   pthread_setname_np(pthread_self(), "upkeep");
   Upkeep upkeep(log_, checkpoint, options_.upkeep);
   while (!has_failed_) {
-    StopUnlessOk(upkeep.RunRound(Snapshot(), Now().uptime));
+    const bool has_begun = has_begun_;  // Before the snapshot.
+    StopUnlessOk(upkeep.RunRound(Snapshot(), Now().uptime, has_begun));
     std::unique_lock lock(mutex_);
     if (upkeep_wakes_.wait_for(lock, options_.upkeep.period, [&] { return stops_upkeep_; })) return;
   }

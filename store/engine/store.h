@@ -16,6 +16,8 @@
 
 namespace muster {
 
+class Switchboard;
+
 // Events that reached the disk together, and the state after them.
 struct Batch {
   std::vector<Event> events;
@@ -26,6 +28,7 @@ struct Batch {
 struct PendingWrite {
   Request request;
   Prepared prepared;
+  bool is_settled = false;  // The core has had its last word on it.
 };
 
 // The running store: a core thread that commits, and a log thread that syncs what has queued and
@@ -78,12 +81,12 @@ class Store {
   const Log& log() const { return log_; }
   Moment Now() const;
 
-  // Prepares `request` on the calling thread. If that yields no changes its outcome is final,
-  // since it rests on durable state alone. Otherwise it is for Submit.
+  // Prepares `request` on the calling thread. If that yields no changes and awaits no webhooks its
+  // outcome is final, since it rests on durable state alone. Otherwise it is for Submit.
   PendingWrite Prepare(Request request) const;
 
-  // Commits the writes in order, each on its own. `done` gets them back, on the log thread, once
-  // their outcomes may be shown.
+  // Commits the writes in order, each on its own. `done` gets them back, on another thread, once
+  // their outcomes may be shown. If one awaits webhooks, they all wait.
   void Submit(std::vector<PendingWrite> writes, Done done);
 
   // Does all of that, and waits.
@@ -94,6 +97,8 @@ class Store {
   // `done` of that batch. It must not block, nor call the store. Dropping `subscriber` ends it.
   State Subscribe(const std::shared_ptr<Subscriber>& subscriber);
 
+  Switchboard& switchboard() { return *switchboard_; }
+
   // Waits until no controller has work that is due, and all they did is on disk.
   void AwaitQuiet();
 
@@ -102,12 +107,20 @@ class Store {
     std::vector<PendingWrite> writes;
     Done done;
     bool awaits_quiet = false;
+    std::function<void()> resume;  // Of an inquiry.
   };
 
   struct Handover {
     std::shared_ptr<const Batch> batch;
     std::vector<Submission> submissions;
+    std::vector<Inquiry> inquiries;
   };
+
+  // consultation.cc
+  static bool AwaitsWebhooks(const Submission& submission);
+  void Consult(Submission submission);
+  void TakeAnswers(Submission submission);
+  void Ask(Inquiry inquiry);
 
   void Enqueue(Submission submission);
   void Stop(bool& flag, std::condition_variable& wakes, std::thread& thread);
@@ -122,10 +135,14 @@ class Store {
 
   Log& log_;
   const Options options_;
+  const std::unique_ptr<Switchboard> switchboard_;
   std::atomic<Duration> uptime_offset_;  // From the clock's.
   std::optional<Core> core_;             // The core thread's.
   Replicate replicate_;
   std::atomic<bool> is_open_ = false;  // It changes under `mutex_`.
+  // It has led or adopted. Until then its settings may be those that its flags are about to
+  // replace.
+  std::atomic<bool> has_begun_ = false;
   std::atomic<bool> is_deposed_ = false;
   std::atomic<bool> disk_is_full_ = false;
   std::atomic<bool> has_failed_ = false;

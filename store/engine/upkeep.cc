@@ -16,7 +16,7 @@ std::optional<Retention> RetentionIn(const State& state) {
 
 }  // namespace
 
-absl::Status Upkeep::RunRound(const State& state, Uptime now) {
+absl::Status Upkeep::RunRound(const State& state, Uptime now, bool may_drop_history) {
   // Once the tail outgrows the state, so that a start costs no more than twice the state's size.
   if (state.revision() - std::max(checkpoint_, log_.floor()) >
       std::max(options_.shortest_checkpoint_tail, static_cast<Revision>(state.size()))) {
@@ -30,7 +30,7 @@ absl::Status Upkeep::RunRound(const State& state, Uptime now) {
     if (has_erased) next_erasure_ = now + options_.erasure_period;
   }
 
-  if (now < next_retention_) return absl::OkStatus();
+  if (!may_drop_history || now < next_retention_) return absl::OkStatus();
   const std::optional<Retention> retention =
       options_.obeys_settings ? RetentionIn(state) : options_.retention;
   if (!retention) return absl::OkStatus();

@@ -30,7 +30,7 @@ class Upkeep {
       : log_(log), options_(options), checkpoint_(checkpoint) {}
 
   // Does what is due. `state` is durable.
-  absl::Status RunRound(const State& state, Uptime now);
+  absl::Status RunRound(const State& state, Uptime now, bool may_drop_history = true);
 
  private:
   Log& log_;

@@ -52,7 +52,7 @@ Actor ActorOf(const Json& line, const Object* before, const Object* after) {
 absl::StatusOr<Revision> RevisionIn(const Json& line, std::string_view key) {
   constexpr double kLargest = 1e18;
   const Json& given = line[key];
-  const double number = given.is_real() ? given.real() : static_cast<double>(given.integer());
+  const double number = given.number();
   if (!(given.is_null() || given.is_integer() || given.is_real()) || number < 0 ||
       number > kLargest || number != std::floor(number))
     return BadInput(R"("{}" must be a whole number, not {})", key, Excerpt(given));

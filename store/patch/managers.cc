@@ -192,4 +192,20 @@ absl::Status RecordApply(const Manager& manager, const Claim& claim, const Field
   return absl::OkStatus();
 }
 
+absl::Status RecordInOtherVersion(const Manager& manager, const Claim* claim,
+                                  const FieldChanges& changes, ManagedFields& entries) {
+  if (claim != nullptr && !claim->is_forced)
+    RETURN_IF_ERROR(CheckConflicts(manager, changes.written, entries));
+  Release(changes, entries);
+  // An applier has one entry, which is now in the version that it applies.
+  if (claim != nullptr)
+    EraseIf(&entries, [&](const Entry& entry) { return BelongsTo(entry, manager, kApply); });
+  return absl::OkStatus();
+}
+
+void JoinEntries(ManagedFields& others, ManagedFields& entries) {
+  for (Entry& entry : others) *entries.Add() = std::move(entry);
+  Tidy(entries);
+}
+
 }  // namespace muster

@@ -47,4 +47,12 @@ struct Claim {
 absl::Status RecordApply(const Manager& manager, const Claim& claim, const FieldChanges& changes,
                          ManagedFields& entries);
 
+// For the entries of another version, in which the write makes `changes`: takes those fields from
+// them. An apply that is not forced fails with 409 instead.
+absl::Status RecordInOtherVersion(const Manager& manager, const Claim* claim,
+                                  const FieldChanges& changes, ManagedFields& entries);
+
+// Moves `others` into `entries`, in their usual order.
+void JoinEntries(ManagedFields& others, ManagedFields& entries);
+
 }  // namespace muster

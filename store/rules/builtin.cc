@@ -11,6 +11,7 @@
 namespace muster {
 namespace {
 
+constexpr std::string_view kAdmission = "admissionregistration.k8s.io/v1";
 constexpr std::string_view kAuthentication = "authentication.k8s.io/v1";
 constexpr std::string_view kAuthorization = "authorization.k8s.io/v1";
 
@@ -54,8 +55,18 @@ std::vector<BuiltinRow> BuiltinRows() {
       {"v1", "secrets", SecretRules(), kNamespaced, "", "", "type"},
       {"v1", "serviceaccounts", ServiceAccountRules(), kNamespaced, "sa"},
       {"v1", "services", ServiceRules(), kNamespaced, "svc", "all", "spec.clusterIP,spec.type"},
+      {kAdmission, "mutatingwebhookconfigurations", MutatingWebhookConfigurationRules(), kCluster,
+       "", "api-extensions"},
+      {kAdmission, "validatingadmissionpolicies", ValidatingAdmissionPolicyRules(), kCluster, "",
+       "api-extensions"},
+      {kAdmission, "validatingadmissionpolicybindings", ValidatingAdmissionPolicyBindingRules(),
+       kCluster, "", "api-extensions"},
+      {kAdmission, "validatingwebhookconfigurations", ValidatingWebhookConfigurationRules(),
+       kCluster, "", "api-extensions"},
       {"apiextensions.k8s.io/v1", "customresourcedefinitions", CustomResourceDefinitionRules(),
        kCluster, "crd,crds", "api-extensions"},
+      {"apiregistration.k8s.io/v1", "apiservices", APIServiceRules(), kCluster, "",
+       "api-extensions"},
       {"apps/v1", "controllerrevisions", ControllerRevisionRules(), kNamespaced},
       {"apps/v1", "daemonsets", DaemonSetRules(), kNamespaced, "ds", "all"},
       {"apps/v1", "deployments", DeploymentRules(), kNamespaced, "deploy", "all"},

@@ -16,6 +16,8 @@ namespace muster {
 struct RuleOptions {
   bool allow_privileged = false;
   Ipv4Range service_range{.first = 0x0A600000, .size = 1 << 16};  // 10.96.0.0/16
+  // Webhooks and admission policies. A replay has the objects as they were admitted.
+  bool applies_extensions = false;
 };
 
 // What a write was prepared from. The write may be committed to any state in which this holds.

@@ -5,6 +5,7 @@
 
 namespace muster {
 
+const Rules& APIServiceRules();
 const Rules& CSIDriverRules();
 const Rules& CSINodeRules();
 const Rules& CSIStorageCapacityRules();
@@ -30,6 +31,7 @@ const Rules& IngressClassRules();
 const Rules& JobRules();
 const Rules& LeaseRules();
 const Rules& LimitRangeRules();
+const Rules& MutatingWebhookConfigurationRules();
 const Rules& NamespaceRules();
 const Rules& NetworkPolicyRules();
 const Rules& NodeRules();
@@ -54,6 +56,9 @@ const Rules& ServiceAccountRules();
 const Rules& ServiceCIDRRules();
 const Rules& StatefulSetRules();
 const Rules& StorageClassRules();
+const Rules& ValidatingAdmissionPolicyRules();
+const Rules& ValidatingAdmissionPolicyBindingRules();
+const Rules& ValidatingWebhookConfigurationRules();
 const Rules& VolumeAttachmentRules();
 const Rules& VolumeAttributesClassRules();
 

@@ -94,7 +94,8 @@ void Path::Report(std::string_view reason, std::string_view summary,
   constexpr size_t kMaxCauses = 200;  // Or a large body could earn a far larger reply.
   if (causes_.size() >= kMaxCauses) return;
   causes_.push_back(
-      {std::string(reason), Concat(summary, detail.empty() ? "" : ": ", detail), ToString()});
+      {std::string(reason), Concat(summary, detail.empty() ? "" : ": ", detail),
+       parent_ != nullptr ? ToString() : "<nil>"});  // As Kubernetes names the whole object.
 }
 
 }  // namespace muster

@@ -76,6 +76,9 @@ class Path {
 
   std::string ToString() const;
 
+  // All that has been reported on the object.
+  const std::vector<Cause>& causes() const { return causes_; }
+
  private:
   static constexpr int kMember = -1;
   static constexpr int kKey = -2;

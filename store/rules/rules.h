@@ -46,7 +46,6 @@ struct Traits {
   bool has_generation = false;  // Which counts the changes to everything but metadata and status.
   bool is_created_with_status = false;
   bool is_created_by_update = false;
-  bool is_admitted_unnamed = false;  // A name is generated only after Admit.
   bool delete_returns_object = false;
   bool orphans_by_default = false;
   bool needs_version_to_update = false;
@@ -79,6 +78,7 @@ class Rules {
 
   virtual const Message& prototype() const = 0;
   virtual void DefaultAny(Message& object) const = 0;
+  virtual absl::Status FurnishAny(Message& object, Context& context) const = 0;
   virtual absl::Status AdmitAny(Message& object, const Message* old, Context& context) const = 0;
   virtual void ValidateAny(const Message& object, const Message* old, const Context& context,
                            const Path& at) const = 0;
@@ -101,6 +101,11 @@ class KindRules : public Rules {
  private:
   // Fills in what the writer left out. The writer then owns it.
   virtual void Default(T& /*object*/) const {}
+
+  // Adds to a new object what webhooks expect to find in it. It runs again if they change it.
+  virtual absl::Status Furnish(T& /*object*/, Context& /*context*/) const {
+    return absl::OkStatus();
+  }
 
   // Fills in what the server decides, or refuses the object for reasons outside itself.
   virtual absl::Status Admit(T& /*object*/, const T* /*old*/, Context& /*context*/) const {
@@ -129,6 +134,9 @@ class KindRules : public Rules {
 
   const Message& prototype() const final { return T::default_instance(); }
   void DefaultAny(Message& object) const final { Default(static_cast<T&>(object)); }
+  absl::Status FurnishAny(Message& object, Context& context) const final {
+    return Furnish(static_cast<T&>(object), context);
+  }
   absl::Status AdmitAny(Message& object, const Message* old, Context& context) const final {
     return Admit(static_cast<T&>(object), static_cast<const T*>(old), context);
   }

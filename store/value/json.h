@@ -62,6 +62,7 @@ class Json {
   bool boolean() const { return Get<bool>(); }
   int64_t integer() const { return Get<int64_t>(); }
   double real() const { return Get<double>(); }
+  double number() const { return is_real() ? real() : static_cast<double>(integer()); }
   const std::string& text() const { return Get<std::string>(); }
   const Array& items() const { return Get<Array>(); }
   const Members& members() const { return Get<Members>(); }  // Sorted by key.

@@ -1,6 +1,7 @@
 #include "store/value/quantity.h"
 
 #include <array>
+#include <cstdlib>
 #include <limits>
 
 #include "store/base/text.h"
@@ -148,6 +149,21 @@ std::string Quantity::ToString() const {
     return Concat(number, "e", std::to_string(power));
   }
   return Concat(number, kDecimalSuffixes.at(step));
+}
+
+std::optional<__int128> Quantity::Nanos() const {
+  constexpr int64_t kMostDigits = 37;
+  const int64_t count = std::ssize(digits_) + exponent_ + kFinestPlaces;
+  if (count > kMostDigits) return std::nullopt;
+  __int128 nanos = 0;
+  for (int64_t i = 0; i < count; ++i)
+    nanos = nanos * 10 + (i < std::ssize(digits_) ? digits_[i] - '0' : 0);
+  return sign() * nanos;
+}
+
+double Quantity::Approximate() const {
+  return sign() *
+         std::strtod(Concat("0", digits_, "e", std::to_string(exponent_)).c_str(), nullptr);
 }
 
 Quantity Quantity::RoundedUpToMillis() const {

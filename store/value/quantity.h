@@ -34,6 +34,10 @@ class Quantity {
   int64_t Units() const { return Scaled(0); }
   int64_t Millis() const { return Scaled(3); }
 
+  // Exact, or nothing if two such amounts could not be added.
+  std::optional<__int128> Nanos() const;
+  double Approximate() const;
+
   Quantity RoundedUpToMillis() const;
 
   Format format() const { return format_; }

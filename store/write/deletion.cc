@@ -57,15 +57,19 @@ absl::StatusOr<Outcome> Preparation::Delete(const Object& old, const DeleteOptio
   const std::optional<int64_t> grace = rules_.GraceSecondsAny(object, options.grace_seconds);
   const bool is_held = rules_.IsHeldAny(object);
   if (!grace && !is_held && metadata.finalizers().empty()) {
-    return Outcome{Record(EventType::kDeleted, old.key, old.bytes), Outcome::Effect::kRemoved};
+    ASSIGN_OR_RETURN(ObjectPtr removed, Record(EventType::kDeleted, old.key, old.bytes));
+    return Outcome{std::move(removed), Outcome::Effect::kRemoved};
   }
   SetDeadline(metadata, is_held ? grace : grace.value_or(0), context_.now());
   const std::string bytes = object.SerializeAsString();
   Outcome outcome{.object = stored_};
-  if (!Equivalent(*resource_.type, old.bytes, bytes))
-    outcome.object = Record(EventType::kModified, old.key, bytes);
-  if (MayVanish(object))
-    outcome = {Record(EventType::kDeleted, old.key, bytes), Outcome::Effect::kRemoved};
+  if (!Equivalent(*resource_.type, old.bytes, bytes)) {
+    ASSIGN_OR_RETURN(outcome.object, Record(EventType::kModified, old.key, bytes));
+  }
+  if (MayVanish(object)) {
+    ASSIGN_OR_RETURN(outcome.object, Record(EventType::kDeleted, old.key, bytes));
+    outcome.effect = Outcome::Effect::kRemoved;
+  }
   return outcome;
 }
 

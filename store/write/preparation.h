@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "store/extend/session.h"
 #include "store/patch/managers.h"
 #include "store/write/prepare.h"
 
@@ -32,6 +33,30 @@ class Preparation {
   absl::Status Restrict(std::string_view name, const Message* object) const;
   void GenerateName(metav1::ObjectMeta& metadata);
   absl::Status Validate(Message& object, Message* old);
+  absl::Status Conclude(Message& object, Message* old);
+
+  // extensions.cc. Objects are encoded as the request's type, and are empty if there is none.
+  ExtensionSession session() const {
+    return {request_, context_, prepared_.dialogue.get(), is_dry_run_};
+  }
+  bool IsExtended();
+  bool MeetsWebhooks();
+  absl::Status MutateNew(Message& object);
+  absl::Status MutateChanged(Message& object, const Object& old);
+  // Returns nothing if no webhook has changed it.
+  absl::StatusOr<std::optional<std::string>> Mutate(std::string_view operation,
+                                                    const std::string& object, std::string old);
+  absl::Status Review(std::string_view operation, std::string object, std::string old);
+  // Both of those.
+  absl::StatusOr<std::string> Extend(std::string_view operation, std::string object,
+                                     const std::string& old);
+  // From an object as it is stored to the version of the request, and back.
+  absl::StatusOr<ObjectPtr> Shown(const ObjectPtr& stored);
+  absl::StatusOr<std::string> Stored(std::string bytes);
+  bool LacksViews() const;
+  // Takes the entries that are in other versions out of `entries`, and brings them up to date.
+  absl::StatusOr<ManagedFields> TrackOtherVersions(std::string_view before, std::string_view after,
+                                                   ManagedFields& entries);
 
   // patching.cc. `old` is nullptr if an apply creates the object.
   absl::StatusOr<std::string> Patched(const Object* old);
@@ -43,9 +68,8 @@ class Preparation {
 
   // The message lives as long as this object.
   Message& Load(std::string_view bytes);
-  // These take bytes of the resource's own type, and return the object as it is stored.
-  std::shared_ptr<Object> AsStored(std::string key, std::string bytes) const;
-  ObjectPtr Record(EventType type, std::string key, std::string bytes);
+  // It takes bytes of the resource's own type, and returns the object as it is stored.
+  absl::StatusOr<ObjectPtr> Record(EventType type, std::string key, std::string bytes);
   Manager manager() const;
 
   const Request& request_;
@@ -54,6 +78,8 @@ class Preparation {
   Context& context_;
   Prepared& prepared_;
   ObjectPtr stored_;  // Before the write.
+  ObjectPtr shown_;   // The same in the version of the request.
+  std::optional<bool> is_extended_;
   bool is_dry_run_;
   std::optional<Claim> claim_;  // Of an apply.
 

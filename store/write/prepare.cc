@@ -20,6 +20,15 @@ void ClearServerFields(metav1::ObjectMeta& metadata) {
   metadata.clear_generation();
 }
 
+void ResetServerFields(metav1::ObjectMeta& metadata, const std::string& namespace_name) {
+  ClearServerFields(metadata);
+  metadata.clear_uid();
+  metadata.clear_creation_timestamp();
+  metadata.clear_deletion_timestamp();
+  metadata.clear_deletion_grace_period_seconds();
+  metadata.set_namespace_(namespace_name);
+}
+
 void KeepServerFields(metav1::ObjectMeta& metadata, const metav1::ObjectMeta& old) {
   ClearServerFields(metadata);
   metadata.set_namespace_(old.namespace_());
@@ -55,11 +64,10 @@ std::string SpecOf(const Resource& resource, std::string_view object) {
   return WithField(WithoutStatus(resource, object), MetadataView::kField, "");
 }
 
-}  // namespace
-
-Prepared Prepare(const State& state, const Request& request, const RuleOptions& options,
-                 WallTime now, Random& random) {
+Prepared PrepareOnce(const State& state, const Request& request, const RuleOptions& options,
+                     WallTime now, Random& random, std::shared_ptr<Dialogue> dialogue) {
   Prepared prepared;
+  prepared.dialogue = std::move(dialogue);
   Context context({state, options, now, random, request.user.get(),
                    request.subresource != nullptr ? request.subresource->name : ""},
                   prepared.reads);
@@ -68,8 +76,23 @@ Prepared Prepare(const State& state, const Request& request, const RuleOptions& 
   for (const auto& amended : context.amendments())
     prepared.changes.push_back({EventType::kModified, amended});
   if (preparation.is_dry_run() || !prepared.outcome.ok()) prepared.changes.clear();
-  if (prepared.outcome.ok()) prepared.outcome->warnings = std::move(context.warnings());
+  (prepared.outcome.ok() ? prepared.outcome->warnings : prepared.warnings_of_refusal) =
+      std::move(context.warnings());
   return prepared;
+}
+
+}  // namespace
+
+Prepared Prepare(const State& state, const Request& request, const RuleOptions& options,
+                 WallTime now, Random& random, std::shared_ptr<Dialogue> dialogue) {
+  // Seeding is slow, so only a write that meets a webhook gets a dialogue.
+  if (dialogue == nullptr) {
+    Prepared prepared = PrepareOnce(state, request, options, now, random, nullptr);
+    if (!prepared.awaits_webhooks()) return prepared;
+    dialogue = std::make_shared<Dialogue>(random.Below(UINT64_MAX), now);
+  }
+  Random repeated(dialogue->seed());
+  return PrepareOnce(state, request, options, dialogue->now(), repeated, dialogue);
 }
 
 void PruneDecoded(const Request& request, Decoded& decoded) {
@@ -118,16 +141,18 @@ Preparation::Preparation(const Request& request, Context& context, Prepared& pre
 absl::StatusOr<Outcome> Preparation::Run() {
   if (request_.verb == Verb::kCreate && request_.subresource == nullptr)
     return Create(request_.body);
+  if (request_.verb == Verb::kConnect) {
+    RETURN_IF_ERROR(Extend("CONNECT", "", "").status());
+    return Outcome();
+  }
   stored_ = context_.Get(request_.key());
-  const auto& from_stored = rules_.traits().from_stored;
-  ObjectPtr old =
-      stored_ != nullptr && from_stored
-          ? std::make_shared<Object>(stored_->key, from_stored(stored_->bytes), stored_->revision)
-          : stored_;
-  if (old != nullptr && MayHaveNewerFields(old->bytes))
-    old = std::make_shared<Object>(old->key, Load(old->bytes).SerializeAsString(), old->revision);
+  ASSIGN_OR_RETURN(shown_, Shown(stored_));
+  if (shown_ != nullptr && MayHaveNewerFields(shown_->bytes))
+    shown_ = std::make_shared<Object>(shown_->key, Load(shown_->bytes).SerializeAsString(),
+                                      shown_->revision);
+  const ObjectPtr& old = shown_;
   const bool may_create =
-      request_.subresource == nullptr &&
+      request_.may_create && request_.subresource == nullptr &&
       (request_.verb == Verb::kUpdate
            ? rules_.traits().is_created_by_update
            : request_.verb == Verb::kPatch && request_.patch_type == PatchType::kApply);
@@ -135,7 +160,12 @@ absl::StatusOr<Outcome> Preparation::Run() {
   if (request_.verb == Verb::kDelete ||
       (request_.subresource != nullptr && request_.subresource->is_action()))
     RETURN_IF_ERROR(Restrict(request_.name, nullptr));
-  if (request_.verb == Verb::kDelete) return Delete(*old, request_.deletion);
+  if (request_.verb == Verb::kDelete) {
+    is_dry_run_ |= request_.deletion.dry_run;
+    if (IsExtended())
+      RETURN_IF_ERROR(Extend("DELETE", "", WithVersion(old->bytes, old->revision)).status());
+    return Delete(*old, request_.deletion);
+  }
 
   std::string patched;
   if (request_.verb == Verb::kPatch) {
@@ -153,27 +183,51 @@ absl::StatusOr<Outcome> Preparation::Create(std::string_view sent) {
   Message& object =
       rules_.traits().is_created_with_status ? Load(sent) : Load(WithoutStatus(resource_, sent));
   rules_.DefaultAny(object);
-  metav1::ObjectMeta& metadata = MetadataOf(object);
-  ChooseManagedFields(*metadata.mutable_managed_fields(), {}, true);
+  ChooseManagedFields(*MetadataOf(object).mutable_managed_fields(), {}, true);
   RETURN_IF_ERROR(TrackOwnership({}, object));
+  ResetServerFields(MetadataOf(object), request_.namespace_name);
+  RETURN_IF_ERROR(AdmitToNamespace(NameOrPrefix(MetadataOf(object))));
+  RETURN_IF_ERROR(rules_.FurnishAny(object, context_));
+  if (MeetsWebhooks()) RETURN_IF_ERROR(MutateNew(object));
 
-  ClearServerFields(metadata);
-  metadata.clear_deletion_timestamp();
-  metadata.clear_deletion_grace_period_seconds();
-  metadata.set_namespace_(request_.namespace_name);
+  metav1::ObjectMeta& metadata = MetadataOf(object);
   metadata.set_uid(context_.random().Uid());
   SetTime(metadata.mutable_creation_timestamp(), context_.now());
   if (rules_.traits().has_generation) metadata.set_generation(1);
-
-  if (!rules_.traits().is_admitted_unnamed) GenerateName(metadata);
-  RETURN_IF_ERROR(AdmitToNamespace(NameOrPrefix(metadata)));
-  RETURN_IF_ERROR(rules_.AdmitAny(object, nullptr, context_));
   GenerateName(metadata);
+  RETURN_IF_ERROR(rules_.AdmitAny(object, nullptr, context_));
   RETURN_IF_ERROR(Validate(object, nullptr));
+  RETURN_IF_ERROR(Conclude(object, nullptr));
   const Key key{resource_.storage_name, metadata.namespace_(), metadata.name()};
   if (context_.Get(key) != nullptr) return AlreadyExists(resource_.About(metadata.name()));
-  return Outcome{Record(EventType::kAdded, key.ToString(), object.SerializeAsString()),
-                 Outcome::Effect::kCreated};
+  ASSIGN_OR_RETURN(ObjectPtr added,
+                   Record(EventType::kAdded, key.ToString(), object.SerializeAsString()));
+  return Outcome{std::move(added), Outcome::Effect::kCreated};
+}
+
+absl::Status Preparation::MutateNew(Message& object) {
+  ASSIGN_OR_RETURN(const auto mutated, Mutate("CREATE", object.SerializeAsString(), ""));
+  if (!mutated) return absl::OkStatus();
+  object.CopyFrom(
+      Load(rules_.traits().is_created_with_status ? *mutated : WithoutStatus(resource_, *mutated)));
+  rules_.DefaultAny(object);
+  ResetServerFields(MetadataOf(object), request_.namespace_name);
+  return rules_.FurnishAny(object, context_);
+}
+
+// A webhook can change no more than the writer could, and what it changes belongs to nobody.
+absl::Status Preparation::MutateChanged(Message& object, const Object& old) {
+  ASSIGN_OR_RETURN(const auto mutated,
+                   Mutate("UPDATE", WithVersion(object.SerializeAsString(), old.revision),
+                          WithVersion(old.bytes, old.revision)));
+  if (!mutated) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string merged, Merge(old, *mutated));
+  const metav1::ObjectMeta before = MetadataOf(object);
+  object.CopyFrom(Load(merged));
+  rules_.DefaultAny(object);
+  KeepServerFields(MetadataOf(object), before);
+  *MetadataOf(object).mutable_managed_fields() = before.managed_fields();
+  return absl::OkStatus();
 }
 
 void Preparation::GenerateName(metav1::ObjectMeta& metadata) {
@@ -197,6 +251,14 @@ absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view 
                      "metadata.resourceVersion"}});
   }
   RETURN_IF_ERROR(CheckPreconditions(old, MetadataView(sent).uid(), version));
+  std::string extended;
+  if (request_.has_own_type() && IsExtended()) {
+    const auto& view = request_.subresource->view;
+    ASSIGN_OR_RETURN(
+        extended, view ? Extend("UPDATE", std::string(sent), WithVersion(view(old), old.revision))
+                       : Extend("CREATE", std::string(sent), ""));
+    sent = extended;
+  }
   ASSIGN_OR_RETURN(std::string bytes, Merge(old, sent));
   if (request_.subresource != nullptr && request_.subresource->is_action())
     return Act(old, std::move(bytes), sent);
@@ -204,35 +266,39 @@ absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view 
   Message& object = Load(bytes);
   Message& old_object = Load(old.bytes);
   rules_.DefaultAny(object);
-  metav1::ObjectMeta& metadata = MetadataOf(object);
   const metav1::ObjectMeta& old_metadata = MetadataOf(old_object);
-  KeepServerFields(metadata, old_metadata);
-  ChooseManagedFields(*metadata.mutable_managed_fields(), old_metadata.managed_fields(),
+  KeepServerFields(MetadataOf(object), old_metadata);
+  ChooseManagedFields(*MetadataOf(object).mutable_managed_fields(), old_metadata.managed_fields(),
                       request_.subresource == nullptr);
   RETURN_IF_ERROR(TrackOwnership(old.bytes, object));
+  if (!request_.has_own_type() && MeetsWebhooks()) RETURN_IF_ERROR(MutateChanged(object, old));
   RETURN_IF_ERROR(rules_.AdmitAny(object, &old_object, context_));
   RETURN_IF_ERROR(Validate(object, &old_object));
 
   bytes = object.SerializeAsString();
   if (rules_.traits().has_generation &&
       !Equivalent(*resource_.type, SpecOf(resource_, old.bytes), SpecOf(resource_, bytes))) {
+    metav1::ObjectMeta& metadata = MetadataOf(object);
     metadata.set_generation(metadata.generation() + 1);
     bytes = WithField(bytes, MetadataView::kField, metadata.SerializeAsString());
   }
+  RETURN_IF_ERROR(Conclude(object, &old_object));
   if (MayVanish(object)) {
     // Watchers see the object as it was, and the writer as it asked for it.
-    Record(EventType::kDeleted, old.key, old.bytes);
-    return Outcome{AsStored(old.key, std::move(bytes))};
+    RETURN_IF_ERROR(Record(EventType::kDeleted, old.key, old.bytes).status());
+    ASSIGN_OR_RETURN(bytes, Stored(std::move(bytes)));
+    return Outcome{std::make_shared<Object>(old.key, std::move(bytes), old.revision)};
   }
-  return Outcome{Equivalent(*resource_.type, old.bytes, bytes)
-                     ? stored_
-                     : Record(EventType::kModified, old.key, std::move(bytes))};
+  if (Equivalent(*resource_.type, old.bytes, bytes) && !LacksViews()) return Outcome{stored_};
+  ASSIGN_OR_RETURN(ObjectPtr modified, Record(EventType::kModified, old.key, std::move(bytes)));
+  return Outcome{std::move(modified)};
 }
 
 absl::StatusOr<Outcome> Preparation::Act(const Object& old, std::string bytes,
                                          std::string_view sent) {
-  const ObjectPtr changed =
-      bytes == old.bytes ? stored_ : Record(EventType::kModified, old.key, std::move(bytes));
+  ASSIGN_OR_RETURN(
+      const ObjectPtr changed,
+      bytes == old.bytes ? stored_ : Record(EventType::kModified, old.key, std::move(bytes)));
   if (!request_.subresource->deletion) return Outcome{changed};
   ASSIGN_OR_RETURN(const DeleteOptions options, request_.subresource->deletion(sent));
   return Delete(*changed, options);
@@ -294,20 +360,23 @@ absl::StatusOr<std::string> Preparation::Merge(const Object& old, std::string_vi
 absl::Status Preparation::TrackOwnership(std::string_view before, Message& object) {
   ManagedFields& entries = *MetadataOf(object).mutable_managed_fields();
   const Type& type = *resource_.type;
-  if (resource_.is_internal || (!before.empty() && entries.empty() && !claim_))
-    return absl::OkStatus();
+  const bool is_untracked = !before.empty() && entries.empty();
+  if (resource_.is_internal || (is_untracked && !claim_)) return absl::OkStatus();
   const std::string after = object.SerializeAsString();
+  ASSIGN_OR_RETURN(ManagedFields others, TrackOtherVersions(before, after, entries));
   if (claim_) {
-    if (!before.empty() && entries.empty())
+    if (is_untracked)
       RecordCreation({"before-first-apply", resource_.api_version, "", context_.now()}, type,
                      WithoutStatus(resource_, before), entries);
     // Against nothing, all that is claimed has been written.
     const FieldChanges changes = before.empty() ? FieldChanges{.written = claim_->fields}
                                                 : CompareObjects(type, before, after);
-    return RecordApply(manager(), *claim_, changes, entries);
+    RETURN_IF_ERROR(RecordApply(manager(), *claim_, changes, entries));
+  } else {
+    before.empty() ? RecordCreation(manager(), type, WithoutStatus(resource_, after), entries)
+                   : RecordUpdate(manager(), CompareObjects(type, before, after), entries);
   }
-  before.empty() ? RecordCreation(manager(), type, WithoutStatus(resource_, after), entries)
-                 : RecordUpdate(manager(), CompareObjects(type, before, after), entries);
+  if (!others.empty()) JoinEntries(others, entries);
   return absl::OkStatus();
 }
 
@@ -333,7 +402,17 @@ absl::Status Preparation::Validate(Message& object, Message* old) {
   if (object.ByteSizeLong() > kMaxObjectBytes)
     return ApiError(413, "RequestEntityTooLarge", "the object would be larger than 3 MiB");
   RETURN_IF_ERROR(Restrict(metadata.name(), &object));
-  RETURN_IF_ERROR(rules_.ApproveAny(object, old, context_));
+  return rules_.ApproveAny(object, old, context_);
+}
+
+// Quota comes last, as in Kubernetes.
+absl::Status Preparation::Conclude(Message& object, Message* old) {
+  if (!request_.has_own_type() && IsExtended()) {
+    RETURN_IF_ERROR(
+        old == nullptr ? Review("CREATE", object.SerializeAsString(), "")
+                       : Review("UPDATE", WithVersion(object.SerializeAsString(), shown_->revision),
+                                WithVersion(shown_->bytes, shown_->revision)));
+  }
   return resource_.is_namespaced
              ? ChargeQuotas(resource_, request_.namespace_name, object, old, context_)
              : absl::OkStatus();
@@ -348,14 +427,12 @@ Message& Preparation::Load(std::string_view bytes) {
   return message;
 }
 
-std::shared_ptr<Object> Preparation::AsStored(std::string key, std::string bytes) const {
-  const auto& to_stored = rules_.traits().to_stored;
-  return std::make_shared<Object>(std::move(key), to_stored ? to_stored(bytes) : std::move(bytes),
-                                  stored_ != nullptr ? stored_->revision : 0);
-}
-
-ObjectPtr Preparation::Record(EventType type, std::string key, std::string bytes) {
-  const std::shared_ptr<Object> object = AsStored(std::move(key), std::move(bytes));
+absl::StatusOr<ObjectPtr> Preparation::Record(EventType type, std::string key, std::string bytes) {
+  // An object can be removed while its conversion webhook is down.
+  const bool is_as_stored = type == EventType::kDeleted && LacksViews() && bytes == shown_->bytes;
+  ASSIGN_OR_RETURN(bytes, is_as_stored ? std::string(stored_->bytes) : Stored(std::move(bytes)));
+  const auto object = std::make_shared<Object>(std::move(key), std::move(bytes),
+                                               stored_ != nullptr ? stored_->revision : 0);
   prepared_.changes.push_back({type, object});
   return object;
 }

@@ -2,6 +2,8 @@
 
 namespace muster {
 
+absl::Status AwaitingWebhooks() { return absl::CancelledError("webhooks have yet to answer"); }
+
 Request RequestFor(Verb verb, const Object& object) {
   const Key key = Key::Parse(object.key);
   return {.verb = verb,

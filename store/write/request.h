@@ -10,7 +10,8 @@
 
 namespace muster {
 
-enum class Verb : uint8_t { kCreate, kUpdate, kPatch, kDelete };
+// kConnect changes nothing. It asks whether a connection to a kubelet or a pod is admitted.
+enum class Verb : uint8_t { kCreate, kUpdate, kPatch, kDelete, kConnect };
 enum class PatchType : uint8_t { kMerge, kStrategic, kJson, kApply };
 enum class FieldValidation : uint8_t { kWarn, kStrict, kIgnore };
 
@@ -32,11 +33,12 @@ struct Request {
 
   std::string body;  // Of a create or an update, in Muster's own encoding.
   PatchType patch_type = PatchType::kMerge;
-  Json patch;
+  Json patch;  // Or the options of a connection.
   DeleteOptions deletion;
 
   bool dry_run = false;
-  bool force = false;  // An apply takes the fields that others own.
+  bool may_create = true;  // Whether an update or an apply may make a missing object.
+  bool force = false;      // An apply takes the fields that others own.
   FieldValidation field_validation = FieldValidation::kWarn;
   std::string manager;  // For `managedFields`. If empty, the actor's name.
   Actor actor;
@@ -52,6 +54,10 @@ struct Outcome {
   Effect effect = Effect::kKept;
   std::vector<std::string> warnings;
 };
+
+// In place of an outcome, while webhooks have yet to answer.
+absl::Status AwaitingWebhooks();
+inline bool IsAwaitingWebhooks(const absl::Status& status) { return absl::IsCancelled(status); }
 
 // Requests as controllers make them. An object that carries `resourceVersion` is written only
 // if that is still its version.

@@ -221,25 +221,11 @@ class ApiTest(ServerTest):
         self.assertIn("exceeded quota: q", reply["message"])
         self.assertEqual(self.call("GET", f"{quotas}/q")["status"]["used"], hard)
 
-    def test_what_is_not_enforced_is_refused(self):
-        before = self.revision()
-        for group, resource in [
-            ("admissionregistration.k8s.io", "validatingwebhookconfigurations"),
-            ("admissionregistration.k8s.io", "mutatingwebhookconfigurations"),
-            ("admissionregistration.k8s.io", "validatingadmissionpolicies"),
-            ("apiregistration.k8s.io", "apiservices"),
-        ]:
-            with self.subTest(resource):
-                body = {"metadata": {"name": "v1.example.com"}}
-                reply = self.call("POST", f"/apis/{group}/v1/{resource}", body, status=404)
-                self.assertIn(f"Muster does not serve {group}", reply["message"])
-        self.assertEqual(self.revision(), before)
-
-    def test_cel_rules_are_refused(self):
+    def test_a_rule_that_cannot_be_enforced_is_refused_by_name(self):
         path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-        schema = {"type": "object", "x-kubernetes-validations": [{"rule": "false"}]}
+        schema = {"type": "object", "x-kubernetes-validations": [{"rule": "self.isLucky()"}]}
         reply = self.call("POST", path, widgets(schema), status=422)
-        self.assertIn("x-kubernetes-validations", reply["message"])
+        self.assertIn("isLucky", reply["message"])
         self.assertEqual(self.server.items(path), [])
 
     def test_huge_requests_saturate(self):

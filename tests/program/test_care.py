@@ -102,7 +102,8 @@ class BackupTest(CareTest):
             seen.append(revision)
             copy.stop()
             copy.muster("verify")
-            self.assertEqual(len(copy.muster("log", "cm", "-o", "json").stdout.splitlines()), 3)
+            changes = copy.muster("log", "cm", "-n", "default", "-o", "json").stdout
+            self.assertEqual(len(changes.splitlines()), 3)
 
     def test_keys_never_go_through_the_api_and_only_administrators_may_ask(self):
         self.server.start(QUIET)

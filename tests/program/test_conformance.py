@@ -17,6 +17,10 @@ class ConformanceTest(ServerTest):
         self.server.start("--controllers=none")
         self.replay("api")
 
+    def test_extensions(self):
+        self.server.start("--controllers=none")
+        self.replay("api", f"--cases={CONFORMANCE / 'extension-cases'}")
+
     def test_scheduling(self):
         self.server.start("--controllers=scheduler")
         self.replay("scheduling")

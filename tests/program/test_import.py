@@ -57,7 +57,7 @@ class ImportTest(ServerTest):
         self.server.start("--controllers=none")
         self.server.kubectl("create", "namespace", "shop")
         self.server.kubectl("create", "configmap", "a", "-n=shop", "--from-literal=k=1")
-        command = [*self.server.kubectl_command(), "get", "cm", "-A", "-w", "-o", "json"]
+        command = [*self.server.kubectl_command(), "get", "cm", "-n=shop", "-w", "-o", "json"]
         command += "--output-watch-events", "--show-managed-fields"
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watch:
             try:

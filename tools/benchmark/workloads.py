@@ -160,6 +160,52 @@ def create() -> Workload:
     return Workload([], map(post, maps))
 
 
+def rules() -> Workload:
+    """Custom resources that each pass ten CEL rules."""
+    checks = [
+        "self.minReplicas <= self.replicas",
+        "self.replicas <= self.maxReplicas",
+        "self.image.matches('^[a-z0-9./-]+:[a-z0-9.]+$')",
+        "!self.image.endsWith(':latest')",
+        "self.mode in ['fast', 'safe']",
+        "self.mode == 'safe' ? self.replicas >= 2 : true",
+        "has(self.owner) && size(self.owner) > 0",
+        "self.ports.all(p, p.port > 0 && p.port < 65536)",
+        "self.ports.all(p, self.ports.exists_one(q, q.name == p.name))",
+        "self.ports.exists(p, p.name == 'http')",
+    ]
+    text, number = {"type": "string", "maxLength": 100}, {"type": "integer"}
+    port = {"type": "object", "properties": {"name": text, "port": number}}
+    fields: Json = {"ports": {"type": "array", "maxItems": 16, "items": port}}
+    fields |= dict.fromkeys(("image", "mode", "owner"), text)
+    fields |= dict.fromkeys(("minReplicas", "replicas", "maxReplicas"), number)
+    validations = {"x-kubernetes-validations": [{"rule": each} for each in checks]}
+    schema = {
+        "type": "object",
+        "properties": {"spec": {"type": "object", "properties": fields} | validations},
+    }
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"plural": "apps", "kind": "App"}
+    definition = manifest(
+        "CustomResourceDefinition",
+        "apps.example.com",
+        apiVersion="apiextensions.k8s.io/v1",
+        spec={"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]},
+    )
+
+    def resource(index: int) -> str:
+        ports = [
+            {"name": name, "port": 80 + i} for i, name in enumerate(("http", "https", "admin"))
+        ]
+        spec = {"image": f"app:1.{index}", "mode": "safe", "owner": "shop", "ports": ports}
+        counts = {"minReplicas": 1, "replicas": 2 + index % 5, "maxReplicas": 10}
+        body = manifest("App", f"app-{index}", apiVersion="example.com/v1", spec=spec | counts)
+        return line("POST", "/apis/example.com/v1/namespaces/default/apps", body)
+
+    setup = line("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+    return Workload([setup], map(resource, range(20_000)))
+
+
 def patch() -> Workload:
     body = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
     paths = (f"{DEFAULT}/pods/pod-{i}/status" for i in range(PODS))
@@ -206,6 +252,7 @@ def by_name(traces: Path) -> dict[str, Callable[[], Workload]]:
         "backlog": backlog,
         "trace": lambda: trace(traces),
         "create": create,
+        "rules": rules,
         "patch": patch,
         "apply": apply,
         "get": get,

@@ -7,6 +7,9 @@
 #include "store/base/random.h"
 #include "store/base/text.h"
 #include "store/base/time.h"
+#include "store/cel/kubernetes/library.h"
+#include "store/cel/kubernetes/objects.h"
+#include "store/cel/program.h"
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
@@ -165,6 +168,24 @@ void FuzzUrl(std::string_view input) {
   url->Integer("limit").IgnoreError();
 }
 
+constexpr std::string_view kExpression = R"(has(self.spec) && self.spec.containers.all(c,
+c.name.matches('^[a-z]+$') && c.?args.orValue([]).map(a, a + "\u00e9").join(',').size() < 9u) ?
+quantity('1Gi').add(1).isInteger() || cidr('10.0.0.0/8').containsIP(url('http://a/').getHost()) :
+'%s %.2f'.format([{1: [b'x']}, 1e3 / -2.0]).split(' ')[0].substring(1) in ['a'].sort() ||
+timestamp('2026-01-02T03:04:05Z') - duration('1h') < timestamp(self.spec.priority % 2))";
+
+void FuzzCel(std::string_view input) {
+  static const std::vector<cel::Variable> kVariables = {{"self", cel::Type::Named("dyn")}};
+  const auto program = cel::Program::Compile(input, cel::KubernetesLibrary(), kVariables);
+  if (!program.ok()) return;
+  const auto run = [&] {
+    cel::Meter budget(cel::Program::kMostCost / 100);
+    const cel::Value value = program->Run(std::array{cel::ValueOf(LivePod())}, budget);
+    return std::tuple(value.kind(), cel::TextOf(value), budget.left());
+  };
+  Require(run() == run(), "an expression has one value and one cost");
+}
+
 constexpr std::string_view kPolicy = R"(apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 profiles:
@@ -260,6 +281,7 @@ constexpr Target kTargets[] = {
     {"field-set", OnTree<FuzzFieldSet>,
      R"({"f:metadata":{"f:finalizers":{"v:\"a\"":{}}},
          "f:spec":{"f:containers":{"k:{\"name\":\"c\"}":{".":{},"f:args":{}}}}})"},
+    {"cel", FuzzCel, kExpression},
     {"policy", FuzzPolicy, kPolicy},
     {"import", FuzzImport, kEvents},
     {"url", FuzzUrl, "/api/v1/pods/a%2Eb?limit=5&labelSelector=a%3Db+c&watch"},

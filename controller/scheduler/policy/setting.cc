@@ -43,7 +43,7 @@ bool Setting::Boolean() const {
 
 int32_t Setting::Integer(int32_t fallback, int32_t least, int32_t most) const {
   // Some programs write every number with a point.
-  const double number = value_->is_real() ? value_->real() : static_cast<double>(value_->integer());
+  const double number = value_->number();
   const bool is_whole = value_->is_integer() || (value_->is_real() && std::trunc(number) == number);
   if (is_whole && number >= least && number <= most) return static_cast<int32_t>(number);
   Expect(false, fmt::format("a whole number from {} to {}", least, most));

@@ -2,6 +2,7 @@
 #include "store/custom/custom_resource.h"
 #include "store/custom/structure.h"
 #include "store/rules/kinds.h"
+#include "store/rules/kinds/webhook_client.h"
 #include "store/value/entries.h"
 
 namespace muster {
@@ -137,6 +138,23 @@ void ValidateVersions(const Spec& spec, const Path& at) {
                       ValidateColumns);
 }
 
+void ValidateConversion(const apiextensionsv1::CustomResourceConversion& conversion,
+                        const Path& at) {
+  if (!at["strategy"].OneOf(conversion.strategy(), {"None", "Webhook"})) return;
+  const auto& webhook = conversion.webhook();
+  if (conversion.strategy() == "None") {
+    constexpr std::string_view kWhy = "should not be set when strategy is not set to Webhook";
+    if (webhook.has_client_config()) at["webhookClientConfig"].Forbidden(kWhy);
+    if (!webhook.conversion_review_versions().empty())
+      at["conversionReviewVersions"].Forbidden(kWhy);
+    return;
+  }
+  webhook.has_client_config()
+      ? ValidateWebhookClient(webhook.client_config(), at["webhookClientConfig"])
+      : at["webhookClientConfig"].Required("required when strategy is set to Webhook");
+  ValidateReviewVersions(webhook.conversion_review_versions(), at["conversionReviewVersions"]);
+}
+
 class ForDefinitions final : public KindRules<CustomResourceDefinition> {
  public:
   ForDefinitions() : KindRules({.has_generation = true, .needs_version_to_update = true}) {}
@@ -146,7 +164,10 @@ class ForDefinitions final : public KindRules<CustomResourceDefinition> {
     auto& names = *definition.mutable_spec()->mutable_names();
     Fill(names.mutable_singular(), Lower(names.kind()));
     if (!names.kind().empty()) Fill(names.mutable_list_kind(), names.kind() + "List");
-    Fill(definition.mutable_spec()->mutable_conversion()->mutable_strategy(), "None");
+    auto& conversion = *definition.mutable_spec()->mutable_conversion();
+    Fill(conversion.mutable_strategy(), "None");
+    if (conversion.webhook().has_client_config())
+      DefaultWebhookClient(*conversion.mutable_webhook()->mutable_client_config());
   }
 
   absl::Status Admit(CustomResourceDefinition& definition, const CustomResourceDefinition* /*old*/,
@@ -180,10 +201,7 @@ class ForDefinitions final : public KindRules<CustomResourceDefinition> {
     if (spec.preserve_unknown_fields())
       at["spec.preserveUnknownFields"].Invalid(
           "set x-kubernetes-preserve-unknown-fields in the schema instead");
-    if (at["spec.conversion.strategy"].OneOf(spec.conversion().strategy(), {"None", "Webhook"}) &&
-        spec.conversion().strategy() == "Webhook") {
-      at["spec.conversion.strategy"].Forbidden("Muster does not call conversion webhooks");
-    }
+    ValidateConversion(spec.conversion(), at["spec.conversion"]);
     if (old == nullptr) return;
     at["spec.scope"].Immutable(spec.scope() == old->spec().scope());
     at["spec.names.kind"].Immutable(spec.names().kind() == old->spec().names().kind());

@@ -164,15 +164,17 @@ void SetFirstStatus(corev1::Pod& pod, WallTime now) {
 
 }  // namespace
 
-absl::Status AdmitNewPod(corev1::Pod& pod, Context& context) {
+absl::Status FurnishNewPod(corev1::Pod& pod, Context& context) {
   SetResources(pod, context);
   RETURN_IF_ERROR(AdmitServiceAccount(pod, context));
   RETURN_IF_ERROR(AdmitPriority(pod, context));
   TolerateBriefOutage(*pod.mutable_spec());
-  RETURN_IF_ERROR(AdmitRuntimeClass(pod, context));
+  return AdmitRuntimeClass(pod, context);
+}
+
+void FinishNewPod(corev1::Pod& pod, WallTime now) {
   MergeLabelKeys(pod);
-  SetFirstStatus(pod, context.now());
-  return absl::OkStatus();
+  SetFirstStatus(pod, now);
 }
 
 std::string_view QosClassOf(const corev1::PodSpec& spec) {

@@ -15,15 +15,21 @@ class ForPods final : public KindRules<Pod> {
  public:
   ForPods()
       : KindRules({.has_generation = true,
-                   .is_admitted_unnamed = true,
                    .delete_returns_object = true,
                    .subresources = PodSubresources()}) {}
 
  private:
   void Default(Pod& pod) const override { DefaultPod(pod); }
 
+  absl::Status Furnish(Pod& pod, Context& context) const override {
+    return FurnishNewPod(pod, context);
+  }
+
   absl::Status Admit(Pod& pod, const Pod* old, Context& context) const override {
-    if (old == nullptr) return AdmitNewPod(pod, context);
+    if (old == nullptr) {
+      FinishNewPod(pod, context.now());
+      return absl::OkStatus();
+    }
     // A client that does not know these fields must not clear them by accident.
     if (!pod.spec().has_priority()) pod.mutable_spec()->set_priority(old->spec().priority());
     Fill(pod.mutable_spec()->mutable_preemption_policy(), old->spec().preemption_policy());

@@ -41,7 +41,8 @@ void DefaultPodSpec(corev1::PodSpec& spec);
 void DefaultPod(corev1::Pod& pod);
 
 // admission.cc
-absl::Status AdmitNewPod(corev1::Pod& pod, Context& context);
+absl::Status FurnishNewPod(corev1::Pod& pod, Context& context);
+void FinishNewPod(corev1::Pod& pod, WallTime now);
 std::string_view QosClassOf(const corev1::PodSpec& spec);
 
 // validate_spec.cc, and the parts that it calls.

@@ -18,7 +18,7 @@ std::vector<const Type*> AllStructs() {
   std::vector<std::string> names;
   DescriptorPool::internal_generated_database()->FindAllFileNames(&names);
   for (const std::string& name : names) {
-    if (!name.starts_with("store/") || Has(name, "log.proto")) continue;
+    if (!name.starts_with("store/") || Has(name, "log.proto") || Has(name, "etcd.proto")) continue;
     const google::protobuf::FileDescriptor* file =
         DescriptorPool::generated_pool()->FindFileByName(name);
     for (int i = 0; i < file->message_type_count(); ++i) {
