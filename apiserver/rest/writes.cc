@@ -213,11 +213,15 @@ absl::StatusOr<HttpResponse> DeleteCollection(const Call& call, Store& store) {
     }
     for (const absl::StatusOr<Outcome>& outcome : store.WriteAll(std::move(requests))) {
       if (!absl::IsNotFound(outcome.status())) RETURN_IF_ERROR(outcome.status());
+      if (outcome.ok() && warnings.empty()) warnings = outcome->warnings;
     }
   }
   metav1::ListMeta metadata;
   metadata.set_resource_version(std::to_string(state.revision()));
-  return ListResponse(call.format, selection.resource(), metadata, std::move(items));
+  HttpResponse response =
+      ListResponse(call.format, selection.resource(), metadata, std::move(items));
+  AddWarnings(warnings, response);
+  return response;
 }
 
 }  // namespace muster

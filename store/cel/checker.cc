@@ -21,6 +21,15 @@ absl::Status Undeclared(std::string_view name) {
   return BadInput("undeclared reference to '{}'", Shortened(name, 100));
 }
 
+// The type that `google.protobuf.Timestamp` or the like names, or nothing.
+std::string_view QualifiedType(const Syntax& select) {
+  const Syntax& package = select.children[0];
+  if (package.form != Written::kSelect || package.name != "protobuf" ||
+      package.children[0].form != Written::kName || package.children[0].name != "google")
+    return "";
+  return select.name == "Timestamp" ? "timestamp" : select.name == "Duration" ? "duration" : "";
+}
+
 // Returns its result, or nullptr if it does not take these.
 TypePtr Apply(const Overload& overload, std::span<const Node> arguments) {
   if (overload.parameters.size() != arguments.size()) return nullptr;
@@ -86,6 +95,8 @@ Checker::Result Checker::CheckName(const Syntax& syntax) {
 }
 
 Checker::Result Checker::CheckSelect(const Syntax& syntax, Form form) {
+  if (const std::string_view type = QualifiedType(syntax); !type.empty())
+    return Node{.type = Type::Named("type"), .constant = Value::View(type, Value::Kind::kType)};
   if (const Syntax& from = syntax.children[0];
       from.form == Written::kName && form == Form::kSelect) {
     if (std::optional<Node> variable = FindVariable(Concat(from.name, ".", syntax.name)))
@@ -135,7 +146,12 @@ Checker::Result Checker::CheckCollection(const Syntax& syntax, bool may_mix) {
       return BadInput("expected an optional but found '{}'", item.type->ToString());
     const TypePtr& type = item.is_optional_item ? Unwrapped(item.type) : item.type;
     const TypePtr joined = Join(common, type);
-    if (joined == nullptr && !may_mix)
+    const auto is_settled = [](const TypePtr& each) {
+      return each->name != Type::kOpen && !Has(each->ToString(), "_)");
+    };
+    const bool differs =
+        is_settled(common) && is_settled(type) && common->ToString() != type->ToString();
+    if ((joined == nullptr || differs) && !may_mix)
       return BadInput("expected type '{}' but found '{}'", common->ToString(), type->ToString());
     common = joined != nullptr ? joined : Type::Named(Type::kDyn);
     node.children.push_back(std::move(item));
@@ -201,6 +217,8 @@ Checker::Result Checker::CheckFunction(std::string_view name, bool is_method,
   }
   if (node.overloads.empty()) return NoMatchingOverload(name, node.children);
   const Overload& first = *node.overloads[0];
+  if (first.quirk == Overload::Quirk::kMixesTypes)
+    RETURN_IF_ERROR(CheckClauses(node.children[0], node.children[1]));
   for (size_t i = 0; i < node.children.size(); ++i) {
     Value& constant = node.children[i].constant;
     if (first.parameters[i]->name != Library::kPattern ||

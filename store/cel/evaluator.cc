@@ -213,7 +213,6 @@ class Evaluator {
     if (form == Form::kExistsOne) return keys.size() == 1;
     if (form == Form::kFilter) return Value::ListOf(std::move(keys));
     if (form == Form::kToList) return Value::ListOf(std::move(results));
-    if (form == Form::kSortBy) return SortedBy(std::move(keys), results, meter_);
     Value::Entries entries;
     for (size_t i = 0; i < keys.size(); ++i) {
       if (form == Form::kToMap) {

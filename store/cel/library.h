@@ -60,7 +60,7 @@ void AddPatterns(Library& library);
 void AddFormatting(Library& library);
 void AddCollections(Library& library);
 
-// All of the above: CEL's own functions, and its extensions for strings, lists, sets and optionals.
+// All of the above: CEL's own functions, and its extensions for strings, sets and optionals.
 Library StandardLibrary();
 
 // Returns a compiled pattern or an error.

@@ -23,7 +23,6 @@ constexpr auto kMacros = std::to_array<Macro>({
     {"exists", 3, 2, Form::kExists},
     {"exists_one", 2, 1, Form::kExistsOne},
     {"exists_one", 3, 2, Form::kExistsOne},
-    {"existsOne", 2, 1, Form::kExistsOne},
     {"existsOne", 3, 2, Form::kExistsOne},
     {"filter", 2, 1, Form::kFilter},
     {"map", 2, 1, Form::kToList},
@@ -34,7 +33,6 @@ constexpr auto kMacros = std::to_array<Macro>({
     {"transformMap", 4, 2, Form::kToMap},
     {"transformMapEntry", 3, 2, Form::kToEntries},
     {"transformMapEntry", 4, 2, Form::kToEntries},
-    {"sortBy", 2, 1, Form::kSortBy},
     {"optMap", 2, 1, Form::kOptMap},
     {"optFlatMap", 2, 1, Form::kOptFlatMap},
 });
@@ -61,8 +59,6 @@ TypePtr ResultType(Form form, const TypePtr& first_variable, const TypePtr& body
       return need("optional_type", body);
     case Form::kFilter:
       return need("bool", Type::Of("list", {first_variable}));
-    case Form::kSortBy:
-      return Type::Of("list", {first_variable});
     case Form::kToList:
       return Type::Of("list", {body});
     case Form::kToMap:

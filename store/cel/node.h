@@ -1,6 +1,7 @@
 // An expression that has been checked, as the evaluator walks it.
 #pragma once
 
+#include "store/base/status.h"
 #include "store/cel/library.h"
 
 namespace muster::cel {
@@ -31,7 +32,6 @@ struct Node {
     kToList,
     kToMap,
     kToEntries,
-    kSortBy,
   };
 
   Form form = Form::kConstant;
@@ -48,7 +48,7 @@ struct Node {
 // `slots` has room for every variable.
 Value Evaluate(const Node& node, std::span<Value> slots, Meter& meter);
 
-// Returns `items` in the order of their `keys`.
-Value SortedBy(std::vector<Value> items, const std::vector<Value>& keys, Meter& meter);
+// Checks a call of `format`, as far as its pattern and its list are written out.
+absl::Status CheckClauses(const Node& pattern, const Node& arguments);
 
 }  // namespace muster::cel

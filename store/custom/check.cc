@@ -1,10 +1,10 @@
-#include <re2/re2.h>
-
 #include <cmath>
 
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/custom/structure.h"
+#include "store/value/entries.h"
+#include "store/value/go_pattern.h"
 #include "store/value/string_formats.h"
 
 namespace muster {
@@ -92,7 +92,7 @@ ValueChecker::ValueChecker(const SchemaProps& root) { CompilePatterns(root); }
 
 void ValueChecker::CompilePatterns(const SchemaProps& schema) {
   if (!schema.pattern().empty() && !patterns_.contains(schema.pattern()))
-    patterns_[schema.pattern()] = std::make_shared<RE2>(schema.pattern(), RE2::Quiet);
+    patterns_[schema.pattern()] = CompileGoPattern(schema.pattern());
   for (const auto& property : schema.properties()) CompilePatterns(property.value());
   for (const auto* list : {&schema.all_of(), &schema.any_of(), &schema.one_of()}) {
     for (const SchemaProps& each : *list) CompilePatterns(each);
@@ -104,7 +104,7 @@ void ValueChecker::CompilePatterns(const SchemaProps& schema) {
 }
 
 void ValueChecker::Check(const SchemaProps& schema, const Json& value, const Json* old,
-                         const Path& at) const {
+                         const Path& at, const Path& top) const {
   if ((old != nullptr && *old == value) || (value.is_null() && schema.nullable())) return;
   if (!HasType(schema, TypeName(value))) {
     return at.Report(
@@ -112,11 +112,11 @@ void ValueChecker::Check(const SchemaProps& schema, const Json& value, const Jso
         "must be of type " + (schema.type().empty() ? "integer or string" : schema.type()));
   }
   CheckEnum(schema, value, at);
-  CheckJunctors(schema, value, at);
+  CheckJunctors(schema, value, at, top);
   if (value.is_string()) CheckString(schema, value.text(), at);
   if (value.is_integer() || value.is_real()) CheckNumber(schema, value, at);
-  if (value.is_array()) CheckList(schema, value, old, at);
-  if (value.is_object()) CheckObject(schema, value, old, at);
+  if (value.is_array()) CheckList(schema, value, old, at, top);
+  if (value.is_object()) CheckObject(schema, value, old, at, top);
 }
 
 void ValueChecker::CheckString(const SchemaProps& schema, const std::string& text,
@@ -134,7 +134,7 @@ void ValueChecker::CheckString(const SchemaProps& schema, const std::string& tex
 }
 
 void ValueChecker::CheckList(const SchemaProps& schema, const Json& list, const Json* old,
-                             const Path& at) const {
+                             const Path& at, const Path& top) const {
   const Json::Array& items = list.items();
   CheckCount(std::ssize(items),
              schema.has_max_items() ? std::optional(schema.max_items()) : std::nullopt,
@@ -143,12 +143,12 @@ void ValueChecker::CheckList(const SchemaProps& schema, const Json& list, const 
   StringSet seen;
   for (int i = 0; i < std::ssize(items); ++i) {
     if (HasIdentities(schema)) at[i].Unique(seen, IdentityOf(schema, items[i]));
-    Check(schema.items().schema(), items[i], old_items.Find(items[i]), at[i]);
+    Check(schema.items().schema(), items[i], old_items.Find(items[i]), at[i], top);
   }
 }
 
 void ValueChecker::CheckObject(const SchemaProps& schema, const Json& object, const Json* old,
-                               const Path& at) const {
+                               const Path& at, const Path& top) const {
   CheckCount(std::ssize(object.members()),
              schema.has_max_properties() ? std::optional(schema.max_properties()) : std::nullopt,
              schema.min_properties(), "properties", at);
@@ -160,23 +160,42 @@ void ValueChecker::CheckObject(const SchemaProps& schema, const Json& object, co
   }
   for (const auto& [key, value] : object.members()) {
     if (const SchemaProps* own = SchemaOfMember(schema, key))
-      Check(*own, value, old != nullptr ? old->Find(key) : nullptr, at[key]);
+      Check(*own, value, old != nullptr ? old->Find(key) : nullptr, at[key], top);
   }
 }
 
-void ValueChecker::CheckJunctors(const SchemaProps& schema, const Json& value,
-                                 const Path& at) const {
-  const auto accepts = [&](const SchemaProps& option) {
+// As in Kubernetes, a junctor fails for the whole object, and adds the causes of its closest
+// option.
+void ValueChecker::CheckJunctors(const SchemaProps& schema, const Json& value, const Path& at,
+                                 const Path& top) const {
+  if (schema.all_of().empty() && schema.any_of().empty() && schema.one_of().empty() &&
+      !schema.has_not_())
+    return;
+  const std::string whole_path = at.ToString();
+  std::string_view path = std::string_view(whole_path).substr(top.ToString().size());
+  ConsumePrefix(path, ".");
+  const auto faults = [&](const SchemaProps& option) {
     std::vector<Cause> causes;
-    Check(option, value, nullptr, Path(causes));
-    return causes.empty();
+    const Path own_top(causes);
+    Check(option, value, nullptr, own_top[path], own_top);
+    return causes;
   };
-  for (const SchemaProps& each : schema.all_of()) Check(each, value, nullptr, at);
-  if (!schema.any_of().empty() && std::ranges::none_of(schema.any_of(), accepts))
-    at.Invalid("must validate at least one schema (anyOf)");
-  if (!schema.one_of().empty() && std::ranges::count_if(schema.one_of(), accepts) != 1)
-    at.Invalid("must validate one and only one schema (oneOf)");
-  if (schema.has_not_() && accepts(schema.not_())) at.Invalid("must not validate the schema (not)");
+  const auto refuse = [&](std::string_view why) {
+    top.Invalid("", Concat(Quoted(path), " must ", why));
+  };
+  const auto choose = [&](const Repeated<SchemaProps>& options, int most, std::string_view why) {
+    std::vector<std::vector<Cause>> all(options.size());
+    std::ranges::transform(options, all.begin(), faults);
+    const auto valid = std::ranges::count(all, 0, &std::vector<Cause>::size);
+    if (options.empty() || (valid > 0 && valid <= most)) return;
+    refuse(why);
+    for (const Cause& cause : *std::ranges::min_element(all, {}, &std::vector<Cause>::size))
+      top[cause.field].Report(cause.reason, cause.message, "");
+  };
+  for (const SchemaProps& each : schema.all_of()) Check(each, value, nullptr, at, top);
+  choose(schema.any_of(), schema.any_of_size(), "validate at least one schema (anyOf)");
+  choose(schema.one_of(), 1, "validate one and only one schema (oneOf)");
+  if (schema.has_not_() && faults(schema.not_()).empty()) refuse("not validate the schema (not)");
 }
 
 }  // namespace muster

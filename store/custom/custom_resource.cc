@@ -166,6 +166,16 @@ class ForCustomObjects final : public KindRules<CustomObject> {
                      std::numeric_limits<int32_t>::max());
   }
 
+  absl::Status Approve(const CustomObject& object, const CustomObject* old,
+                       Context& context) const override {
+    if (old == nullptr || rule_tree_.empty()) return absl::OkStatus();
+    std::vector<Cause> errors;
+    for (const Cause& excused : rule_tree_.CheckRatcheted(Whole(object), Whole(*old), Path(errors)))
+      context.Warn(Concat(excused.field, ": ", excused.message));
+    if (errors.empty()) return absl::OkStatus();
+    return Invalid({resource_.group, resource_.type->name, object.metadata().name()}, errors);
+  }
+
   // With all that a schema can say anything about.
   Json Whole(const CustomObject& object) const {
     Json whole = ContentOf(object);

@@ -15,8 +15,11 @@ class RuleTree {
 
   bool empty() const { return rules_.empty() && branches_.empty(); }
 
-  // A value that equals its `old` version passes all but the rules that look at that.
+  // Passes over the ratcheted rules: those that do not look back, on a part that is as it was.
   void Check(const Json& value, const Json* old, const Path& at) const;
+
+  // Runs those. One that cannot be evaluated is reported at `at`; one that fails is only returned.
+  std::vector<Cause> CheckRatcheted(const Json& value, const Json& old, const Path& at) const;
 
  private:
   struct Step {
@@ -29,6 +32,12 @@ class RuleTree {
     absl::StatusOr<cel::Program> program;
     std::optional<cel::Program> message;
     std::vector<Step> field_path;
+  };
+
+  struct Walk {
+    cel::Meter budget;
+    const Json* root;
+    std::vector<Cause>* excused;  // If it is the walk for ratcheted rules.
   };
 
   struct Branch {
@@ -45,9 +54,9 @@ class RuleTree {
                  const Path& at);
   std::optional<std::vector<Step>> ParseFieldPath(std::string_view text) const;
 
-  void Visit(const Json& value, const Json* old, bool is_unchanged, cel::Meter& budget,
+  void Visit(const Json& value, const Json* old, bool is_unchanged, Walk& walk,
              const Path& at) const;
-  void Apply(const Rule& rule, const cel::Value& self, const Json* old, cel::Meter& budget,
+  void Apply(const Rule& rule, const cel::Value& self, const Json* old, Walk& walk,
              const Path& at) const;
   void Refuse(const Rule& rule, std::span<const Step> steps, std::string_view message,
               const Path& at) const;

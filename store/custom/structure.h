@@ -50,15 +50,21 @@ class ValueChecker {
 
   // `schema` is the root or lies within it. A part that equals its `old` version passes, so that
   // a stricter schema does not freeze the objects that are already there.
-  void Check(const SchemaProps& schema, const Json& value, const Json* old, const Path& at) const;
+  void Check(const SchemaProps& schema, const Json& value, const Json* old, const Path& at) const {
+    Check(schema, value, old, at, at);
+  }
 
  private:
+  // `top` is where the check began.
+  void Check(const SchemaProps& schema, const Json& value, const Json* old, const Path& at,
+             const Path& top) const;
   void CheckString(const SchemaProps& schema, const std::string& text, const Path& at) const;
-  void CheckList(const SchemaProps& schema, const Json& list, const Json* old,
-                 const Path& at) const;
-  void CheckObject(const SchemaProps& schema, const Json& object, const Json* old,
-                   const Path& at) const;
-  void CheckJunctors(const SchemaProps& schema, const Json& value, const Path& at) const;
+  void CheckList(const SchemaProps& schema, const Json& list, const Json* old, const Path& at,
+                 const Path& top) const;
+  void CheckObject(const SchemaProps& schema, const Json& object, const Json* old, const Path& at,
+                   const Path& top) const;
+  void CheckJunctors(const SchemaProps& schema, const Json& value, const Path& at,
+                     const Path& top) const;
   void CompilePatterns(const SchemaProps& schema);
 
   StringMap<std::shared_ptr<const re2::RE2>> patterns_;

@@ -1,9 +1,8 @@
-#include <re2/re2.h>
-
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/custom/rule_tree.h"
 #include "store/value/entries.h"
+#include "store/value/go_pattern.h"
 
 namespace muster {
 namespace {
@@ -48,9 +47,9 @@ class SchemaChecks {
       at["type"].OneOf(schema.type(),
                        {"array", "boolean", "integer", "number", "object", "string"});
     if (schema.pattern().empty()) return;
-    if (const RE2 pattern(schema.pattern(), RE2::Quiet); !pattern.ok())
+    if (const auto pattern = CompileGoPattern(schema.pattern()); !pattern->ok())
       at["pattern"].Invalid(schema.pattern(),
-                            "must be a valid regular expression: " + pattern.error());
+                            "must be a valid regular expression: " + pattern->error());
   }
 
   static void ValidateConstraint(const SchemaProps& schema, const Path& at) {
@@ -125,6 +124,7 @@ class SchemaChecks {
 }  // namespace
 
 void ValidateSchema(const SchemaProps& root, const Path& at) {
+  const size_t faults_before = at.causes().size();
   if (!IsOneOf(root.type(), {"", "object"}))
     at["type"].Invalid(root.type(), "must be object at the root");
   if (root.nullable()) at["nullable"].Forbidden("nullable cannot be true at the root");
@@ -134,11 +134,13 @@ void ValidateSchema(const SchemaProps& root, const Path& at) {
     const auto is_name = [](const auto& property) {
       return IsOneOf(property.key(), {"name", "generateName"});
     };
-    if (!std::ranges::all_of(metadata->properties(), is_name))
+    if (!std::ranges::all_of(metadata->properties(), is_name) ||
+        !metadata->x_kubernetes_validations().empty())
       at["properties[metadata]"].Forbidden(
           "must not specify anything other than name and generateName");
   }
   SchemaChecks(root).Validate(root, false, at);
+  if (at.causes().size() > faults_before) return;
   const RuleTree compiled(root, /*is_root=*/true, at);
 }
 

@@ -41,9 +41,8 @@ std::optional<absl::StatusOr<std::string>> Call(const ExtensionSession& session,
       RequestTo(webhook.client_config(), session.context.state(),
                 session.dialogue != nullptr ? session.dialogue->seed() : 0, timeout);
   if (absl::IsUnimplemented(request.status())) {
-    const std::string warning = Concat("the conversion webhook of ", resource.storage_name,
-                                       " was passed over: ", MessageOf(request.status()));
-    if (!Contains(session.context.warnings(), warning)) session.context.Warn(warning);
+    session.context.Warn(Concat("the conversion webhook of ", resource.storage_name,
+                                " was passed over: ", MessageOf(request.status())));
     return std::string(object);
   }
   if (!request.ok()) return request.status();

@@ -41,13 +41,14 @@ const Resource* Match(const admission::MatchResources& match, AdmissionAttempt& 
 absl::StatusOr<std::vector<Json>> FindParams(const admission::ValidatingAdmissionPolicySpec& policy,
                                              const Binding& binding,
                                              const ExtensionSession& session) {
-  if (!policy.has_param_kind() || !binding.spec().has_param_ref()) return std::vector<Json>(1);
+  if (!policy.has_param_kind()) return std::vector<Json>(1);
   const admission::ParamKind& kind = policy.param_kind();
   const admission::ParamRef& wanted = binding.spec().param_ref();
   const ResourcePtr resource = FindKind(session.context.state(), kind.api_version(), kind.kind());
   if (resource == nullptr || resource->is_internal)
     return Failure("failed to find resource referenced by paramKind: '{}, Kind={}'",
                    kind.api_version(), kind.kind());
+  if (!binding.spec().has_param_ref()) return std::vector<Json>(1);
   const std::string_view home = !resource->is_namespaced ? ""
                                 : wanted.namespace_().empty()
                                     ? std::string_view(session.request.namespace_name)
@@ -83,10 +84,7 @@ absl::Status Denial(const AdmissionAttempt& attempt, const Binding& binding,
                   binding.spec().policy_name(), binding.metadata().name(), violation.message);
   const std::string_view reason =
       violation.reason.empty() ? "Invalid" : std::string_view(violation.reason);
-  const int code = reason == "Unauthorized" ? 401
-                   : reason == "Forbidden"  ? 403
-                   : reason == "Invalid"    ? 422
-                                            : 413;
+  const int code = reason == "Forbidden" ? 403 : reason == "Invalid" ? 422 : 413;
   const Subject subject = attempt.session().request.resource->About(attempt.name());
   return ApiError(code, reason, MessageOf(Forbidden(subject, message)), subject,
                   {{.message = message}});
@@ -109,7 +107,7 @@ absl::Status Apply(const PolicyProgram& policy, const Binding& binding, Admissio
   for (const Json& param : *params) {
     for (const Violation& violation : policy.Judge(attempt.ValuesOf(*form), home, param)) {
       if (violation.is_error && may_fail) continue;
-      if (Contains(binding.spec().validation_actions(), "Deny"))
+      if (violation.always_denies || Contains(binding.spec().validation_actions(), "Deny"))
         return Denial(attempt, binding, violation);
       if (!Contains(binding.spec().validation_actions(), "Warn")) continue;
       session.context.Warn(

@@ -12,11 +12,24 @@ constexpr int kMostVariables = 200;
 // Variables that are being evaluated within one another. It bounds the stack.
 constexpr int kLongestChain = 32;
 
+constexpr std::string_view kReserved =
+    "as break const continue else false for function if import in let loop namespace null package "
+    "return true var void while";
+
 std::string_view CheckIdentifier(std::string_view name) {
   const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
-  return std::ranges::all_of(name, is_plain) && !absl::ascii_isdigit(name[0])
+  return std::ranges::all_of(name, is_plain) && !absl::ascii_isdigit(name[0]) &&
+                 !Contains(Split(kReserved, ' '), name)
              ? ""
              : "must be a valid CEL identifier";
+}
+
+// The others keep their places.
+std::vector<cel::Variable> Without(std::vector<cel::Variable> variables, std::string_view hidden) {
+  for (cel::Variable& each : variables) {
+    if (each.name.starts_with(hidden)) each.name.clear();
+  }
+  return variables;
 }
 
 }  // namespace
@@ -58,14 +71,16 @@ PolicyProgram::PolicyProgram(admission::ValidatingAdmissionPolicySpec spec, cons
     : spec_(std::move(spec)) {
   const std::vector<cel::Variable> declared = Declare();
   CompileVariables(declared, at["variables"]);
-  conditions_.emplace(spec_.match_conditions(), declared, at["matchConditions"]);
+  conditions_.emplace(spec_.match_conditions(), Without(declared, "variables"),
+                      at["matchConditions"]);
   at["validations"].Each(
       spec_.validations(), [&](const admission::Validation& each, const Path& here) {
         Check& check = checks_.emplace_back(
             CompileReporting(each.expression(), declared, {"bool"}, here["expression"]));
         if (each.message_expression().empty()) return;
-        absl::StatusOr<cel::Program> message = CompileReporting(
-            each.message_expression(), declared, {"string"}, here["messageExpression"]);
+        absl::StatusOr<cel::Program> message =
+            CompileReporting(each.message_expression(), Without(declared, "authorizer"), {"string"},
+                             here["messageExpression"]);
         if (message.ok()) check.message = *std::move(message);
       });
   at["auditAnnotations"].Each(spec_.audit_annotations(), [&](const auto& each, const Path& here) {
@@ -114,7 +129,8 @@ std::vector<PolicyProgram::Violation> PolicyProgram::Judge(std::vector<cel::Valu
                                                            const Json& params) const {
   cel::Meter budget(cel::kSharedBudget);
   const LazyVariables variables(*this, values, budget);
-  values.push_back(cel::ValueOf(home));
+  const size_t home_slot = values.size();
+  values.emplace_back();  // As in Kubernetes, match conditions see no namespace.
   values.emplace_back(std::shared_ptr<const cel::Map>(std::shared_ptr<void>(), &variables));
   if (spec_.has_param_kind()) values.push_back(cel::ValueOf(params));
 
@@ -122,6 +138,7 @@ std::vector<PolicyProgram::Violation> PolicyProgram::Judge(std::vector<cel::Valu
   if (!applies.ok()) return {{std::string(MessageOf(applies.status())), "", true}};
   std::vector<Violation> violations;
   if (!*applies) return violations;
+  values[home_slot] = cel::ValueOf(home);
   const auto note_error = [&](std::string_view expression, const cel::Value& error) {
     violations.push_back(
         {Concat("expression '", expression, "' resulted in error: ", error.text()), "", true});
@@ -141,8 +158,11 @@ std::vector<PolicyProgram::Violation> PolicyProgram::Judge(std::vector<cel::Valu
   }
   // There is no audit log for their values, but their errors count.
   for (int i = 0; i < spec_.audit_annotations_size(); ++i) {
-    if (const cel::Value result = RunIfCompiled(annotations_[i], values, budget); result.is_error())
+    if (const cel::Value result = RunIfCompiled(annotations_[i], values, budget);
+        result.is_error()) {
       note_error(spec_.audit_annotations(i).value_expression(), result);
+      violations.back().always_denies = true;
+    }
   }
   return violations;
 }

@@ -10,7 +10,8 @@ class PolicyProgram {
   struct Violation {
     std::string message;
     std::string reason;
-    bool is_error = false;  // The policy could not tell.
+    bool is_error = false;       // The policy could not tell.
+    bool always_denies = false;  // Whatever the binding's actions.
   };
 
   // Reports at `at` what is wrong with them. Such an expression then fails.

@@ -121,9 +121,7 @@ absl::StatusOr<Consent> Ask(const Webhook<Written>& webhook, AdmissionAttempt& a
     return InternalError(Concat("failed calling webhook ", Quoted(written.name()), ": ",
                                 MessageOf(response->status())));
   }
-  for (const Json& warning : (**response)["warnings"].items()) {
-    if (!Contains(session.context.warnings(), warning.text())) session.context.Warn(warning.text());
-  }
+  for (const Json& warning : (**response)["warnings"].items()) session.context.Warn(warning.text());
   if (!(**response)["allowed"].boolean()) return Denial(written.name(), (**response)["status"]);
   return Consent{form, **std::move(response)};
 }

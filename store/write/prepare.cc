@@ -1,4 +1,5 @@
 #include "store/access/access.h"
+#include "store/base/string_map.h"
 #include "store/base/text.h"
 #include "store/codec/newer_fields.h"
 #include "store/codec/protobuf.h"
@@ -76,6 +77,9 @@ Prepared PrepareOnce(const State& state, const Request& request, const RuleOptio
   for (const auto& amended : context.amendments())
     prepared.changes.push_back({EventType::kModified, amended});
   if (preparation.is_dry_run() || !prepared.outcome.ok()) prepared.changes.clear();
+  StringSet said;
+  std::erase_if(context.warnings(),
+                [&](const std::string& each) { return !said.insert(each).second; });
   (prepared.outcome.ok() ? prepared.outcome->warnings : prepared.warnings_of_refusal) =
       std::move(context.warnings());
   return prepared;
@@ -254,9 +258,13 @@ absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view 
   std::string extended;
   if (request_.has_own_type() && IsExtended()) {
     const auto& view = request_.subresource->view;
-    ASSIGN_OR_RETURN(
-        extended, view ? Extend("UPDATE", std::string(sent), WithVersion(view(old), old.revision))
-                       : Extend("CREATE", std::string(sent), ""));
+    extended =
+        WithField(sent, MetadataView::kField,
+                  WithField(MetadataView(sent).bytes(), metav1::ObjectMeta::kNamespaceFieldNumber,
+                            request_.namespace_name));
+    ASSIGN_OR_RETURN(extended,
+                     view ? Extend("UPDATE", extended, WithVersion(view(old), old.revision))
+                          : Extend("CREATE", extended, ""));
     sent = extended;
   }
   ASSIGN_OR_RETURN(std::string bytes, Merge(old, sent));

@@ -171,7 +171,7 @@ void FuzzUrl(std::string_view input) {
 constexpr std::string_view kExpression = R"(has(self.spec) && self.spec.containers.all(c,
 c.name.matches('^[a-z]+$') && c.?args.orValue([]).map(a, a + "\u00e9").join(',').size() < 9u) ?
 quantity('1Gi').add(1).isInteger() || cidr('10.0.0.0/8').containsIP(url('http://a/').getHost()) :
-'%s %.2f'.format([{1: [b'x']}, 1e3 / -2.0]).split(' ')[0].substring(1) in ['a'].sort() ||
+'%s %.2f'.format([{1: [b'x']}, 1e3 / -2.0]).split(' ')[0].substring(1) in ['a'] ||
 timestamp('2026-01-02T03:04:05Z') - duration('1h') < timestamp(self.spec.priority % 2))";
 
 void FuzzCel(std::string_view input) {

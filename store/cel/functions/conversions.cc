@@ -52,10 +52,10 @@ Value ToBool(Call call) {
 }
 
 // The shortest digits that read back the same, with an exponent where Go's %g has one.
-std::string RealText(double real) {
+std::string RealText(double real, double exponent_from = 1e6) {
   if (std::isnan(real)) return "NaN";
   if (std::isinf(real)) return real > 0 ? "+Inf" : "-Inf";
-  const bool is_plain = real == 0 || (std::abs(real) >= 1e-4 && std::abs(real) < 1e21);
+  const bool is_plain = real == 0 || (std::abs(real) >= 1e-4 && std::abs(real) < exponent_from);
   std::array<char, 40> digits{};
   return {digits.data(),
           std::to_chars(digits.begin(), digits.end(), real,
@@ -76,7 +76,7 @@ std::optional<std::string> TextOf(const Value& value) {
     case Kind::kDouble:
       return RealText(value.real());
     case Kind::kDuration:
-      return RealText(absl::ToDoubleSeconds(value.duration())) + "s";
+      return RealText(absl::ToDoubleSeconds(value.duration()), 1e21) + "s";
     case Kind::kTimestamp:
       return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*SZ", value.time(), absl::UTCTimeZone());
     case Kind::kBytes:

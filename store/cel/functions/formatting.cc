@@ -4,6 +4,7 @@
 
 #include "store/base/text.h"
 #include "store/cel/library.h"
+#include "store/cel/node.h"
 
 namespace muster::cel {
 namespace {
@@ -56,6 +57,25 @@ Text Clause(char verb, int precision, const Value& value, Meter& meter) {
   return digits;
 }
 
+std::string_view TypesFor(char verb) {
+  switch (absl::ascii_tolower(verb)) {
+    case 's':
+      return "bool int uint double string bytes duration timestamp list map null_type type";
+    case 'd':
+    case 'o':
+      return "int uint";
+    case 'e':
+    case 'f':
+      return "double string";
+    case 'b':
+      return "int uint bool";
+    case 'x':
+      return "int uint string bytes";
+    default:
+      return "";
+  }
+}
+
 Value Format(Call call) {
   constexpr int kUsualPrecision = 6;
   std::string_view rest = call[0].text();
@@ -87,6 +107,31 @@ Value Format(Call call) {
 }
 
 }  // namespace
+
+absl::Status CheckClauses(const Node& pattern, const Node& arguments) {
+  const bool is_constant =
+      arguments.form == Node::Form::kConstant && arguments.constant.is(Kind::kList);
+  if (pattern.form != Node::Form::kConstant || !pattern.constant.is(Kind::kString) ||
+      (!is_constant && arguments.form != Node::Form::kList))
+    return absl::OkStatus();
+  const int64_t count =
+      is_constant ? arguments.constant.list().size() : std::ssize(arguments.children);
+  int64_t used = 0;
+  for (std::string_view rest = pattern.constant.text(); Has(rest, "%");) {
+    rest = Cut(rest, '%').second;
+    if (ConsumePrefix(rest, "%")) continue;
+    rest.remove_prefix(std::min(rest.find_first_not_of(".0123456789"), rest.size()));
+    if (used == count) return BadInput("format has more clauses than arguments");
+    const std::string type = is_constant
+                                 ? std::string(arguments.constant.list().At(used).type_name())
+                                 : arguments.children[used].type->name;
+    const std::string_view suited = TypesFor(rest.empty() ? ' ' : rest[0]);
+    if (suited.empty() || (type != Type::kDyn && !Contains(Split(suited, ' '), type)))
+      return BadInput("clause {} of format does not suit its argument", used + 1);
+    ++used;
+  }
+  return used == count ? absl::OkStatus() : BadInput("format has more arguments than clauses");
+}
 
 void AddFormatting(Library& library) {
   library.Add("string:format(list(dyn)) string", Format, Overload::Quirk::kMixesTypes);

@@ -2,25 +2,20 @@
 
 #include "store/cel/library.h"
 #include "store/cel/utf8.h"
+#include "store/value/go_pattern.h"
 
 namespace muster::cel {
 namespace {
 
 class Pattern final : public Opaque {
  public:
-  explicit Pattern(std::string_view text) : regex_({text.data(), text.size()}, Options()) {}
+  explicit Pattern(std::string_view text) : regex_(CompileGoPattern(text)) {}
 
   std::string_view type_name() const override { return Library::kPattern; }
-  const RE2& regex() const { return regex_; }
+  const RE2& regex() const { return *regex_; }
 
  private:
-  static RE2::Options Options() {
-    RE2::Options options(RE2::Quiet);
-    options.set_max_mem(1 << 20);
-    return options;
-  }
-
-  const RE2 regex_;
+  const std::shared_ptr<const RE2> regex_;
 };
 
 // The first match from `start` on. At worst, each byte takes a step for each state of the pattern.
@@ -60,10 +55,10 @@ Value CompilePattern(std::string_view text, Meter& meter) {
   if (!meter.Charge((std::ssize(text) + 10) * Meter::kStep)) return Value::OutOfBudget();
   auto pattern = std::make_shared<const Pattern>(text);
   if (!pattern->regex().ok()) {
-    meter.Charge(10'000 * Meter::kStep);  // It may have been too large, which takes long to find.
+    meter.Charge(200'000 * Meter::kStep);  // It may have been too large, which takes long to find.
     return Value::Error(pattern->regex().error());
   }
-  meter.Charge(pattern->regex().ProgramSize() * Meter::kStep);
+  meter.Charge(pattern->regex().ProgramSize());
   return std::shared_ptr<const Opaque>(std::move(pattern));
 }
 

@@ -26,16 +26,19 @@ Value IndexIn(std::string_view text, size_t offset) {
   return offset == kNowhere ? -1 : CodePoints(text.substr(0, offset));
 }
 
+// The result of a search that starts outside its text.
+Value Beyond(const Value& start) { return start.integer() < 0 ? OutOfRange() : int64_t{-1}; }
+
 Value FirstIndex(Call call) {
   const std::string_view text = call[0].text();
   const size_t from = call.size() > 2 ? OffsetOf(text, call[2].integer()) : 0;
-  return from == kNowhere ? OutOfRange() : IndexIn(text, Find(text, call[1].text(), from));
+  return from == kNowhere ? Beyond(call[2]) : IndexIn(text, Find(text, call[1].text(), from));
 }
 
 Value LastIndex(Call call) {
   const std::string_view text = call[0].text();
   const size_t from = call.size() > 2 ? OffsetOf(text, call[2].integer()) : text.size();
-  if (from == kNowhere) return OutOfRange();
+  if (from == kNowhere) return Beyond(call[2]);
   if (!call.meter.Charge(std::ssize(text) * std::ssize(call[1].text()) / 100))
     return Value::OutOfBudget();
   return IndexIn(text, text.rfind(call[1].text(), from));

@@ -11,6 +11,8 @@ namespace {
 
 struct Amount : Quantity {
   static constexpr std::string_view kName = "Quantity";
+
+  bool has_fraction = false;  // Kubernetes goes by the spelling, so "1000m" is no integer.
 };
 
 // Each is kept short, so that nothing that is done with it need be metered.
@@ -19,11 +21,24 @@ constexpr size_t kLongestText = 256;
 std::optional<Amount> ReadAmount(std::string_view text) {
   const std::optional<Quantity> read =
       text.size() <= kLongestText ? Quantity::Parse(text) : std::nullopt;
-  return read ? std::optional(Amount{*read}) : std::nullopt;
+  if (!read) return std::nullopt;
+  const std::string_view rest = Cut(text, '.').second;
+  const size_t places = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  const std::string_view unit =
+      text.substr(std::min(text.find_first_not_of("+-.0123456789"), text.size()));
+  const bool is_binary = read->format() == Quantity::Format::kBinary;
+  const bool has_fraction =
+      is_binary
+          ? places > 0
+          : !Quantity::Of(Concat(places > 0 ? "." : "",
+                                 std::string(std::max<size_t>(places, 1) - 1, '0'), "1", unit))
+                 .is_whole();
+  return Amount{*read, has_fraction};
 }
 
-bool IsInteger(const Quantity& amount) {
-  return amount == Quantity::FromUnits(amount.Units(), Quantity::Format::kDecimal);
+bool IsInteger(const Amount& amount) {
+  return !amount.has_fraction &&
+         amount == Quantity::FromUnits(amount.Units(), Quantity::Format::kDecimal);
 }
 
 Value AddAmounts(Call call, int sign) {
@@ -32,8 +47,10 @@ Value AddAmounts(Call call, int sign) {
                              : static_cast<const Quantity&>(Unbox<Amount>(call[1]));
   const std::optional<__int128> left = Unbox<Amount>(call[0]).Nanos();
   const std::optional<__int128> right = other.Nanos();
-  return left && right ? BoxOrError(ReadAmount(fmt::format("{}n", *left + sign * *right)))
-                       : Value::Error("the quantity is too large to calculate with");
+  if (!left || !right) return Value::Error("the quantity is too large to calculate with");
+  return Box(Amount{Quantity::Of(fmt::format("{}n", *left + sign * *right)),
+                    Unbox<Amount>(call[0]).has_fraction ||
+                        (!call[1].is(Value::Kind::kInt) && Unbox<Amount>(call[1]).has_fraction)});
 }
 
 struct Version {

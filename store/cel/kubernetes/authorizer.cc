@@ -51,7 +51,9 @@ Value Check(Call call) {
 
 Value AsAccount(Call call) {
   return Next(QuestionIn(call[0]), "Authorizer", [&](Question& it) {
-    it.user = std::make_shared<User>(User::OfAccount(call[1].text(), call[2].text()));
+    it.user = std::make_shared<User>(
+        User{Concat(kServiceAccountPrefix, call[1].text(), ":", call[2].text()),
+             AccountGroups(call[1].text())});
   });
 }
 

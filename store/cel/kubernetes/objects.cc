@@ -3,9 +3,9 @@
 #include <absl/strings/str_replace.h>
 
 #include "store/base/text.h"
-#include "store/base/time.h"
 #include "store/cel/library.h"
 #include "store/value/entries.h"
+#include "store/value/string_formats.h"
 
 namespace muster::cel {
 namespace {
@@ -29,11 +29,17 @@ std::string_view TypeOfString(std::string_view format) {
                                                   : "string";
 }
 
+bool DescribesMetadata(const SchemaProps& resource) {
+  const SchemaProps* metadata = Lookup(resource.properties(), "metadata");
+  return metadata != nullptr && Lookup(metadata->properties(), "name") != nullptr &&
+         Lookup(metadata->properties(), "generateName") != nullptr;
+}
+
 TypePtr TypeOfObject(const SchemaProps& schema, bool is_resource) {
   return Type::Object(
       fmt::format("{}", fmt::ptr(&schema)), [&schema, is_resource](std::string_view name) {
         if (is_resource && IsOneOf(name, {"apiVersion", "kind"})) return Type::Named("string");
-        if (is_resource && name == "metadata") {
+        if (is_resource && name == "metadata" && !DescribesMetadata(schema)) {
           return Type::Object("metadata", [](std::string_view field) {
             return IsOneOf(field, {"name", "generateName"}) ? Type::Named("string") : nullptr;
           });
@@ -46,10 +52,10 @@ TypePtr TypeOfObject(const SchemaProps& schema, bool is_resource) {
 Value ValueOfString(const std::string& text, std::string_view format) {
   const std::string_view type = TypeOfString(format);
   if (type == "duration") {
-    // OpenAPI's durations have days too.
-    const std::optional<muster::Duration> with_days =
-        Has(text, "d") ? ParseDuration(text) : std::nullopt;
-    return with_days ? Value::Duration(absl::FromChrono(*with_days)) : ReadDuration(text);
+    Value exact = ReadDuration(text);
+    const std::optional<absl::Duration> loose =
+        exact.is_error() ? ParseDurationInWords(text) : std::nullopt;
+    return loose ? Value::Duration(*loose) : std::move(exact);
   }
   if (type == "timestamp") return ReadTimestamp(format == "date" ? text + "T00:00:00Z" : text);
   if (type != "bytes") return Value::View(text);

@@ -33,7 +33,14 @@ void ValidateSelection(const T& match, const Path& at) {
 
 void ValidateResources(const Repeated<std::string>& resources, const Path& at) {
   if (resources.empty()) return at.Required();
-  at.Each(resources, [](const std::string& each, const Path& here) { here.Present(each); });
+  ViewSet earlier;
+  at.Each(resources, [&](const std::string& each, const Path& here) {
+    const auto [resource, part] = Cut(each, '/');
+    if (here.Present(each) && Has(each, "/") &&
+        (earlier.contains(Concat(resource, "/*")) || earlier.contains(Concat("*/", part))))
+      here.Invalid(each, "is covered by a wildcard before it");
+    earlier.insert(each);
+  });
   const auto is_whole = [](const std::string& each) { return each != "*" && !Has(each, "/"); };
   if (Contains(resources, "*/*") && resources.size() > 1)
     at.Invalid("if '*/*' is present, must not specify other resources");
@@ -115,6 +122,10 @@ void ValidateMatch(const admission::MatchResources& match, const Path& at) {
   ValidateSelection(match, at);
   const auto validate = [](const admission::NamedRuleWithOperations& rule, const Path& here) {
     here["resourceNames"].EachMatches(CheckPathSegment, rule.resource_names());
+    ViewSet names;
+    here["resourceNames"].Each(
+        rule.resource_names(),
+        [&](const std::string& name, const Path& item) { item.Unique(names, name); });
     ValidateRule(rule.rule(), here);
   };
   at["resourceRules"].Each(match.resource_rules(), validate);
@@ -153,8 +164,14 @@ class ForPolicies final : public KindRules<ValidatingAdmissionPolicy> {
     const Path at = root["spec"];
     at["failurePolicy"].OneOf(spec.failure_policy(), {"Fail", "Ignore"});
     if (spec.has_param_kind()) {
-      at["paramKind.apiVersion"].Present(spec.param_kind().api_version());
-      at["paramKind.kind"].Present(spec.param_kind().kind());
+      const std::string& api_version = spec.param_kind().api_version();
+      const auto [group, version] =
+          Has(api_version, "/") ? Cut(api_version, '/')
+                                : std::pair<std::string_view, std::string_view>("", api_version);
+      const Path here = at["paramKind.apiVersion"];
+      if (here.Present(api_version) && here.EmptyOrMatches(CheckDnsSubdomain, group))
+        here.Matches(CheckServiceName, version);
+      at["paramKind.kind"].PresentAndMatches(CheckServiceName, Lower(spec.param_kind().kind()));
     }
     if (spec.has_match_constraints()) {
       ValidateMatch(spec.match_constraints(), at["matchConstraints"]);
@@ -170,14 +187,15 @@ class ForPolicies final : public KindRules<ValidatingAdmissionPolicy> {
     at["validations"].Each(
         spec.validations(), [](const admission::Validation& each, const Path& here) {
           if (each.has_reason())
-            here["reason"].OneOf(each.reason(),
-                                 {"Forbidden", "Invalid", "RequestEntityTooLarge", "Unauthorized"});
+            here["reason"].OneOf(each.reason(), {"Forbidden", "Invalid", "RequestEntityTooLarge"});
+          if (!each.message().empty() && Trim(each.message()).empty())
+            here["message"].Invalid(each.message(), "message must be non-empty if specified");
           if (Has(Trim(each.message()), "\n"))
             here["message"].Invalid(each.message(), "message must not contain line breaks");
         });
     ViewSet keys;
     at["auditAnnotations"].Each(spec.audit_annotations(), [&](const auto& each, const Path& here) {
-      if (here["key"].PresentAndMatches(CheckQualifiedName, each.key()))
+      if (here["key"].Matches(CheckQualifiedName, "policy/" + each.key()))
         here["key"].Unique(keys, each.key());
     });
     const PolicyProgram compiled(spec, at);

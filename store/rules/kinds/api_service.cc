@@ -1,4 +1,5 @@
 #include "store/rules/catalog.h"
+#include "store/rules/conditions.h"
 #include "store/rules/kinds.h"
 #include "store/rules/kinds/webhook_client.h"
 #include "store/schema/proto/apiregistration_v1.pb.h"
@@ -15,6 +16,14 @@ class ForApiServices final : public KindRules<APIService> {
  private:
   void Default(APIService& service) const override {
     DefaultWebhookClient(*service.mutable_spec());
+  }
+
+  absl::Status Admit(APIService& service, const APIService* old, Context& context) const override {
+    if (old == nullptr && !service.spec().has_service())
+      SetCondition(service.mutable_status()->mutable_conditions(),
+                   {"Available", "True", "Local", "Local APIServices are always available"},
+                   context.now());
+    return absl::OkStatus();
   }
 
   void Validate(const APIService& service, const APIService* /*old*/, const Context& context,

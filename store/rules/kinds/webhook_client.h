@@ -1,6 +1,7 @@
 // How the server calls a webhook, which two API groups spell alike.
 #pragma once
 
+#include "store/base/string_map.h"
 #include "store/base/text.h"
 #include "store/rules/path.h"
 #include "store/value/entries.h"
@@ -40,7 +41,11 @@ void ValidateWebhookClient(const Config& config, const Path& at) {
 
 inline void ValidateReviewVersions(const Repeated<std::string>& versions, const Path& at) {
   if (versions.empty()) return at.Required("must specify one of v1, v1beta1");
-  at.EachMatches(CheckServiceName, versions);
+  ViewSet seen;
+  at.Each(versions, [&](const std::string& each, const Path& here) {
+    if (here.Matches(CheckServiceName, each) && !seen.insert(each).second)
+      here.Invalid(each, "duplicate version");
+  });
   if (!Contains(versions, "v1") && !Contains(versions, "v1beta1"))
     at.Invalid("must include at least one of v1, v1beta1");
 }

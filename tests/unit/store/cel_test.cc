@@ -77,7 +77,7 @@ TEST(Cel, TheLibraries) {
            "sets.contains([1, 2], [1]) && sets.intersects([1], [1, 2]) && sets.equivalent([1, 1], "
            "[1])",
            "quantity('1Gi').isGreaterThan(quantity('1G')) && "
-           "quantity('1500m').add(quantity('500m')).asInteger() == 2",
+           "quantity('1k').add(2).asInteger() == 1002",
            "isQuantity('1k') && !isQuantity('1K')",
            "url('https://example.com:8443/a?b=c').getHostname() == 'example.com' && "
            "!isURL('example')",
