@@ -56,7 +56,7 @@ class Core final : public Cluster {
  private:
   struct Consultation {
     std::shared_ptr<Dialogue> dialogue;  // nullptr while it is being asked.
-    Uptime since;
+    Uptime since{};
   };
 
   Prepared PrepareAndApply(Request& request, std::shared_ptr<Dialogue> dialogue);

@@ -15,7 +15,6 @@
 namespace muster {
 namespace {
 
-using cel::Type;
 using cel::TypePtr;
 
 TypePtr Record(const char* name, std::vector<std::pair<std::string_view, TypePtr>> fields) {

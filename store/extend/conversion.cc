@@ -134,8 +134,8 @@ absl::StatusOr<std::string> WithViews(const ExtensionSession& session, std::stri
     std::optional<absl::StatusOr<std::string>> view =
         Call(session, resource, storage, version, kept, is_needed ? kTimeout : kTimeoutOfView);
     awaits |= !view;
-    if (view && view->ok()) views.emplace_back(version, **std::move(view));
     if (view && !view->ok() && is_needed) return Failed(resource, storage, view->status());
+    if (view && view->ok()) views.emplace_back(version, **std::move(view));
   }
   if (awaits) return AwaitingWebhooks();
   return WithOrigin(kept, storage, resource.type->name, views);

@@ -38,7 +38,7 @@ absl::StatusOr<StoreReplica::Ending> StoreReplica::Run(const std::stop_token& st
     }
   });
   for (; !stop.stop_requested(); bell_.Await(stop, kPollPeriod)) {
-    const absl::Status status = presence_ ? Follow(stop) : Join(stop);
+    absl::Status status = presence_ ? Follow(stop) : Join(stop);
     if (IsFinal(status)) return status;
     if (has_copied_) return Ending::kCopied;
     if (std::exchange(last_trouble_, status.ToString()) != last_trouble_ && !status.ok() &&

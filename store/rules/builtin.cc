@@ -27,12 +27,38 @@ const Rules& AboutCaller() {
   return kRules;
 }
 
+std::vector<BuiltinRow> UnstoredAndInternalRows() {
+  using enum BuiltinRow::Scope;
+  // clang-format off
+  return {
+      {"v1", "bindings", Unstored<corev1::Binding>(), kNamespaced},
+      {kAuthentication, "selfsubjectreviews", AboutCaller<authenticationv1::SelfSubjectReview>()},
+      {kAuthentication, "tokenreviews", Unstored<authenticationv1::TokenReview>()},
+      {kAuthorization, "localsubjectaccessreviews",
+       Unstored<authorizationv1::LocalSubjectAccessReview>(), kNamespaced},
+      {kAuthorization, "selfsubjectaccessreviews",
+       AboutCaller<authorizationv1::SelfSubjectAccessReview>()},
+      {kAuthorization, "selfsubjectrulesreviews",
+       AboutCaller<authorizationv1::SelfSubjectRulesReview>()},
+      {kAuthorization, "subjectaccessreviews", Unstored<authorizationv1::SubjectAccessReview>()},
+      {kInternalVersion, "foreignkinds", Shared<KindRules<internal::ForeignKind>>(), kCluster},
+      {kInternalVersion, "gaps", Shared<KindRules<internal::Gap>>(), kCluster},
+      {kInternalVersion, "kubeletpins", Shared<KindRules<internal::KubeletPin>>(), kCluster},
+      {kInternalVersion, "imageusages", Shared<KindRules<internal::ImageUsage>>(), kCluster},
+      {kInternalVersion, "resourceadmissions", Shared<KindRules<internal::ResourceAdmission>>(),
+       kCluster},
+      {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
+      {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
+  };
+  // clang-format on
+}
+
 }  // namespace
 
 std::vector<BuiltinRow> BuiltinRows() {
   using enum BuiltinRow::Scope;
   // clang-format off
-  return {
+  std::vector<BuiltinRow> rows = {
       {"v1", "configmaps", ConfigMapRules(), kNamespaced, "cm"},
       {"v1", "endpoints", EndpointsRules(), kNamespaced, "ep"},
       {"v1", "events", EventRules(), kNamespaced, "ev", "",
@@ -113,26 +139,10 @@ std::vector<BuiltinRow> BuiltinRows() {
       {"storage.k8s.io/v1", "volumeattachments", VolumeAttachmentRules(), kCluster},
       {"storage.k8s.io/v1", "volumeattributesclasses", VolumeAttributesClassRules(), kCluster,
        "vac"},
-      {"v1", "bindings", Unstored<corev1::Binding>(), kNamespaced},
-      {kAuthentication, "selfsubjectreviews", AboutCaller<authenticationv1::SelfSubjectReview>()},
-      {kAuthentication, "tokenreviews", Unstored<authenticationv1::TokenReview>()},
-      {kAuthorization, "localsubjectaccessreviews",
-       Unstored<authorizationv1::LocalSubjectAccessReview>(), kNamespaced},
-      {kAuthorization, "selfsubjectaccessreviews",
-       AboutCaller<authorizationv1::SelfSubjectAccessReview>()},
-      {kAuthorization, "selfsubjectrulesreviews",
-       AboutCaller<authorizationv1::SelfSubjectRulesReview>()},
-      {kAuthorization, "subjectaccessreviews", Unstored<authorizationv1::SubjectAccessReview>()},
-      {kInternalVersion, "foreignkinds", Shared<KindRules<internal::ForeignKind>>(), kCluster},
-      {kInternalVersion, "gaps", Shared<KindRules<internal::Gap>>(), kCluster},
-      {kInternalVersion, "kubeletpins", Shared<KindRules<internal::KubeletPin>>(), kCluster},
-      {kInternalVersion, "imageusages", Shared<KindRules<internal::ImageUsage>>(), kCluster},
-      {kInternalVersion, "resourceadmissions", Shared<KindRules<internal::ResourceAdmission>>(),
-       kCluster},
-      {kInternalVersion, "settings", Shared<KindRules<internal::Settings>>(), kCluster},
-      {kInternalVersion, "staticminions", Shared<KindRules<internal::StaticMinion>>(), kCluster},
   };
   // clang-format on
+  for (const BuiltinRow& row : UnstoredAndInternalRows()) rows.push_back(row);
+  return rows;
 }
 
 }  // namespace muster

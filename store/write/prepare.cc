@@ -439,8 +439,8 @@ absl::StatusOr<ObjectPtr> Preparation::Record(EventType type, std::string key, s
   // An object can be removed while its conversion webhook is down.
   const bool is_as_stored = type == EventType::kDeleted && LacksViews() && bytes == shown_->bytes;
   ASSIGN_OR_RETURN(bytes, is_as_stored ? std::string(stored_->bytes) : Stored(std::move(bytes)));
-  const auto object = std::make_shared<Object>(std::move(key), std::move(bytes),
-                                               stored_ != nullptr ? stored_->revision : 0);
+  auto object = std::make_shared<Object>(std::move(key), std::move(bytes),
+                                         stored_ != nullptr ? stored_->revision : 0);
   prepared_.changes.push_back({type, object});
   return object;
 }

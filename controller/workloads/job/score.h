@@ -16,7 +16,7 @@ struct Verdict {
 // noted in the status, then the pod loses its finalizer, and then the note becomes a count.
 struct Score {
   // Brings the counts in the Job's status up to date.
-  Score(batchv1::Job& job, const std::vector<Attempt>& attempts);
+  Score(batchv1::Job& scored, const std::vector<Attempt>& all);
 
   bool IsSettled(int64_t index) const {
     return completed.Contains(index) || failed.Contains(index);

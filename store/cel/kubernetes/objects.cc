@@ -1,6 +1,7 @@
 #include "store/cel/kubernetes/objects.h"
 
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include "store/base/text.h"
 #include "store/cel/library.h"

@@ -50,8 +50,8 @@ TEST(Cel, TheLanguage) {
           "self.ports.exists_one(p, p > 100)",
           "self.ports.map(p, p + 1) == [81, 444] && self.ports.filter(p, p < 100) == [80]",
           "[1, 0].exists(x, 1 / x == 1) && [0, 1].exists(x, 1 / x == 1)",
-          "self.labels.all(k, v, k == 'a' && v == 'b') && self.ports.exists(i, p, i == 1 && p == "
-          "443)",
+          "self.labels.all(k, v, k == 'a' && v == 'b')",
+          "self.ports.exists(i, p, i == 1 && p == 443)",
           "self.?missing.orValue(7) == 7 && self.labels[?'a'].value() == 'b'",
           "[?optional.none(), 1] == [1] && optional.of(1).optMap(x, x + 1).value() == 2",
           "self.name.matches('^[a-z]+-[0-9]$') && self.name.startsWith('web')",
@@ -68,23 +68,23 @@ TEST(Cel, TheLanguage) {
 TEST(Cel, TheLibraries) {
   for (const char* truth : {
            "'a,b'.split(',').join('-') == 'a-b' && ' A '.trim().lowerAscii() == 'a'",
-           "'hello'.substring(1, 3) == 'el' && 'hello'.indexOf('l') == 2 && 'aa'.replace('a', 'b', "
-           "1) == 'ba'",
+           "'hello'.substring(1, 3) == 'el'",
+           "'hello'.indexOf('l') == 2 && 'aa'.replace('a', 'b', 1) == 'ba'",
            "'%s has %d'.format(['it', 2]) == 'it has 2'",
            "'a1b22'.find('[0-9]+') == '1' && 'a1b22'.findAll('[0-9]+') == ['1', '22']",
-           "[1, 2, 3].isSorted() && [1, 2].sum() == 3 && [2, 1].min() == 1 && [1, 2].indexOf(2) == "
-           "1",
-           "sets.contains([1, 2], [1]) && sets.intersects([1], [1, 2]) && sets.equivalent([1, 1], "
-           "[1])",
-           "quantity('1Gi').isGreaterThan(quantity('1G')) && "
+           "[1, 2, 3].isSorted()",
+           "[1, 2].sum() == 3 && [2, 1].min() == 1 && [1, 2].indexOf(2) == 1",
+           "sets.contains([1, 2], [1])",
+           "sets.intersects([1], [1, 2]) && sets.equivalent([1, 1], [1])",
+           "quantity('1Gi').isGreaterThan(quantity('1G'))",
            "quantity('1k').add(2).asInteger() == 1002",
            "isQuantity('1k') && !isQuantity('1K')",
-           "url('https://example.com:8443/a?b=c').getHostname() == 'example.com' && "
+           "url('https://example.com:8443/a?b=c').getHostname() == 'example.com'",
            "!isURL('example')",
            "cidr('10.0.0.0/8').containsIP('10.1.2.3') && ip('::1').isLoopback() && !isIP('1.2.3')",
-           "semver('1.10.0').isGreaterThan(semver('1.9.0')) && "
+           "semver('1.10.0').isGreaterThan(semver('1.9.0'))",
            "semver('1.0.0-a').isLessThan(semver('1.0.0'))",
-           "!format.dns1123Label().validate('web').hasValue() && "
+           "!format.dns1123Label().validate('web').hasValue()",
            "format.dns1123Label().validate('W').hasValue()",
        }) {
     EXPECT_EQ(Evaluate(truth), "true") << truth;
