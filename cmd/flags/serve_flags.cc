@@ -63,7 +63,7 @@ absl::StatusOr<std::optional<Duration>> ParseRetentionAge(const std::string& tex
 }
 
 // A forgotten unit must not erase the history.
-absl::StatusOr<std::optional<int64_t>> ParseRetentionSize(const std::string& text) {
+absl::StatusOr<std::optional<int64_t>> ParseSize(const std::string& text) {
   const std::optional<Quantity> size = Quantity::Parse(text);
   if (!size || *size < Quantity::Of("1Mi") || *size > Quantity::Of("1Ei"))
     return BadInput("{} is not a size from 1Mi to 1Ei, such as 10Gi", Quoted(text));
@@ -195,7 +195,7 @@ void AddResourceFlags(CLI::App& command, ServeOptions& options) {
 void AddRetentionFlags(CLI::App& command, RetentionChoice& retention) {
   AddParsed(command, "--retention", "TIME", retention.age, ParseRetentionAge,
             "Drop history after this much running time; 30d until one is given");
-  AddParsed(command, "--retention-size", "Q", retention.bytes, ParseRetentionSize,
+  AddParsed(command, "--retention-size", "Q", retention.bytes, ParseSize,
             "Drop the oldest history beyond this size; 10Gi until one is given");
 }
 
@@ -219,6 +219,8 @@ void AddServeFlags(CLI::App& command, ServeOptions& options) {
           "A KubeSchedulerConfiguration, or `default`. It holds until another is given")
       ->type_name("FILE");
   AddRetentionFlags(command, options.retention);
+  AddParsed(command, "--max-state-size", "Q", options.most_state_bytes, ParseSize,
+            "Refuse new objects once all take this much; half of the memory by default");
   command.add_flag("--allow-privileged", options.rules.allow_privileged,
                    "Admit privileged containers");
   AddParsed(command, "--advertise-address", "HOST", options.advertise_address, ParseHost,

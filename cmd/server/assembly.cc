@@ -5,6 +5,7 @@
 
 #include "cmd/server/bootstrap.h"
 #include "cmd/server/extensions.h"
+#include "cmd/server/memory_limit.h"
 #include "cmd/server/source_gauges.h"
 #include "store/base/text.h"
 #include "store/engine/disk.h"
@@ -25,7 +26,7 @@ int ApiThreads() {
 Assembly::Result Assembly::ForCommand(const DataFolder& folder) {
   std::unique_ptr<Assembly> parts(new Assembly(folder));
   ASSIGN_OR_RETURN(Log::Recovered recovered, parts->Recover());
-  parts->MakeStore(std::move(recovered), {}, false);
+  parts->MakeStore(std::move(recovered), nullptr, false);
   if (!IsReplicaFolder(folder.path())) parts->store_->Lead({});
   RETURN_IF_ERROR(parts->MakeIdleKeeper());
   parts->MakeApi({}, 1);
@@ -51,7 +52,7 @@ Assembly::Result Assembly::ForServer(const DataFolder& folder, const Setup& setu
     parts->duties_.emplace(options, identity);
     ASSIGN_OR_RETURN(opening, parts->OpenTerm(setup, recovered.state, recovered.uptime));
   }
-  parts->MakeStore(std::move(recovered), options.rules, parts->duties_ || options.recorded_source);
+  parts->MakeStore(std::move(recovered), &options, parts->duties_ || options.recorded_source);
   if (!opening.events.empty()) parts->store_->Adopt(std::move(opening.events));
   parts->store_->Lead(std::move(opening.controllers));
   if (!parts->duties_) RETURN_IF_ERROR(parts->MakeIdleKeeper());
@@ -73,7 +74,7 @@ Assembly::Result Assembly::ForReplica(const DataFolder& folder, const Setup& set
   // Flags that contradict the log must stop it now, and not when it is needed as the leader.
   RETURN_IF_ERROR(self.OpenTerm(setup, recovered.state, recovered.uptime).status());
   if (recovered.state.revision() > 0) options.founding_delay = {};
-  self.MakeStore(std::move(recovered), setup.options.rules, true);
+  self.MakeStore(std::move(recovered), &setup.options, true);
 
   options.open = [&] {
     return self.OpenTerm(setup, self.store_->Snapshot(), self.store_->Now().uptime);
@@ -130,16 +131,20 @@ absl::StatusOr<StoreReplica::Opening> Assembly::OpenTerm(const Setup& setup, con
       duties_->MakeControllers(settled.simulates, [this] { return disk_is_full_.load(); })};
 }
 
-void Assembly::MakeStore(Log::Recovered recovered, const RuleOptions& rules, bool drops_history) {
+void Assembly::MakeStore(Log::Recovered recovered, const ServeOptions* serving,
+                         bool drops_history) {
   const auto free_bytes = [this] {
     std::error_code unknown;  // Which reads as plenty.
     const uint64_t available = std::filesystem::space(folder_.log(), unknown).available;
     disk_is_full_ = available < kReservedDiskBytes;
     return available;
   };
-  store_ =
-      std::make_unique<Store>(*log_, std::move(recovered),
-                              Store::Options{rules, free_bytes, {.obeys_settings = drops_history}});
+  Store::Options options{.free_bytes = free_bytes, .upkeep = {.obeys_settings = drops_history}};
+  if (serving != nullptr) {
+    options.rules = serving->rules;
+    options.most_state_bytes = serving->most_state_bytes.value_or(UsableMemoryBytes() / 2);
+  }
+  store_ = std::make_unique<Store>(*log_, std::move(recovered), std::move(options));
 }
 
 absl::Status Assembly::MakeIdleKeeper() {

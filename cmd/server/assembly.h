@@ -45,7 +45,8 @@ class Assembly {
   absl::StatusOr<Log::Recovered> RecoverForServing();
   absl::StatusOr<StoreReplica::Opening> OpenTerm(const Setup& setup, const State& state,
                                                  Uptime uptime);
-  void MakeStore(Log::Recovered recovered, const RuleOptions& rules, bool drops_history);
+  // `serving` is nullptr for a command.
+  void MakeStore(Log::Recovered recovered, const ServeOptions* serving, bool drops_history);
   absl::Status MakeIdleKeeper();
   void MakeApi(ApiOptions options, int threads);
   ApiOptions OptionsForServing(const Setup& setup, const ServerIdentity& identity);

@@ -23,6 +23,7 @@ struct ServeOptions {
   std::vector<std::string> controllers;
   std::optional<std::string> scheduler_config;  // A path. Without one the log's policy stays.
   RetentionChoice retention;
+  std::optional<int64_t> most_state_bytes;  // By default, half of the memory.
   MinionOptions minions;
   EtcdOptions etcd;
   bool checks_minion_health = true;

@@ -8,6 +8,12 @@ namespace {
 
 constexpr Duration kLifeOfAnswers = std::chrono::minutes(1);
 
+// About the memory that it takes, with its places in the trees and in controllers.
+int64_t WeightOf(const Object* object) {
+  constexpr int64_t kOverhead = 512;
+  return object != nullptr ? std::ssize(object->key) + std::ssize(object->bytes) + kOverhead : 0;
+}
+
 std::string FingerprintOf(const Request& request) {
   return fmt::format("{} {} {} {} {} {}", static_cast<int>(request.verb), request.key().ToString(),
                      request.subresource != nullptr ? request.subresource->name : "",
@@ -67,6 +73,7 @@ absl::Status Core::WriteTogether(std::vector<Request> requests) {
   // A snapshot makes the next write copy its path, and a single write needs none.
   std::optional<State> before = requests.size() > 1 ? std::optional(state_) : std::nullopt;
   const size_t first = events_.size();
+  const int64_t bytes_before = state_bytes_;
   absl::Status status;
   // It goes on past a write that awaits webhooks, so that all are asked at once.
   for (size_t i = 0; i < requests.size() && (status.ok() || IsAwaitingWebhooks(status)); ++i)
@@ -77,6 +84,7 @@ absl::Status Core::WriteTogether(std::vector<Request> requests) {
   if (!status.ok()) {
     if (before) state_ = *std::move(before);
     events_.resize(first);
+    state_bytes_ = bytes_before;
     return status;
   }
   for (size_t i = first; i + 1 < events_.size(); ++i) events_[i].continues = true;
@@ -122,16 +130,41 @@ void Core::Commit(const Request& request, Prepared& prepared) {
   Notify();
 }
 
-void Core::Apply(const Request& request, Prepared& prepared) {
-  const auto grows = [&](const Change& change) {
+void Core::LimitState(int64_t most_bytes) {
+  most_state_bytes_ = most_bytes;
+  state_bytes_ = 0;
+  state_.Scan({}, {}, [&](const ObjectPtr& object) {
+    state_bytes_ += WeightOf(object.get());
+    return true;
+  });
+}
+
+absl::Status Core::CheckRoom(const Request& request, const Prepared& prepared) const {
+  if (request.verb == Verb::kDelete) return absl::OkStatus();
+  for (const Change& change : prepared.changes) {
+    const int64_t weight = WeightOf(change.object.get());
+    if (!disk_is_full_ && (!most_state_bytes_ || state_bytes_ + weight <= *most_state_bytes_))
+      continue;
     const ObjectPtr& before = state_.Find(change.object->key);
-    return before == nullptr || change.object->bytes.size() > before->bytes.size();
-  };
-  if (disk_is_full_ && request.verb != Verb::kDelete &&
-      std::ranges::any_of(prepared.changes, grows)) {
-    prepared.outcome =
-        ApiError(507, "InsufficientStorage",
-                 "the disk that holds the data folder is nearly full; only deletions are accepted");
+    const int64_t growth = weight - WeightOf(before.get());
+    if (growth <= 0) continue;
+    if (disk_is_full_)
+      return ApiError(
+          507, "InsufficientStorage",
+          "the disk that holds the data folder is nearly full; only deletions are accepted");
+    if (state_bytes_ + growth >
+        *most_state_bytes_ + (before != nullptr ? *most_state_bytes_ / 8 : 0))
+      return ApiError(507, "InsufficientStorage",
+                      fmt::format("the cluster's objects have reached their limit of {} MiB; "
+                                  "delete some, or raise --max-state-size",
+                                  *most_state_bytes_ >> 20));
+  }
+  return absl::OkStatus();
+}
+
+void Core::Apply(const Request& request, Prepared& prepared) {
+  if (absl::Status room = CheckRoom(request, prepared); !room.ok()) {
+    prepared.outcome = std::move(room);
     return;
   }
   for (Change& change : prepared.changes) {
@@ -145,6 +178,7 @@ void Core::Apply(const Request& request, Prepared& prepared) {
         .continues = &change != &prepared.changes.back(),
     });
     event.before = state_.Apply(event);
+    state_bytes_ += WeightOf(event.after()) - WeightOf(event.before.get());
     if (event.before != nullptr) event.previous_revision = event.before->revision;
   }
 }

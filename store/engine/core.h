@@ -31,6 +31,10 @@ class Core final : public Cluster {
   // While it is, only deletions and writes that free space are committed.
   void set_disk_is_full(bool is_full) { disk_is_full_ = is_full; }
 
+  // From now on no object is added once the state weighs this much. Those that are there may grow
+  // by an eighth more, so that pods are still bound and reported on.
+  void LimitState(int64_t most_bytes);
+
   using Cluster::Write;
   absl::StatusOr<Outcome> Write(Request request, Later later) override;
   absl::Status WriteTogether(std::vector<Request> requests) override;
@@ -62,6 +66,7 @@ class Core final : public Cluster {
   Prepared PrepareAndApply(Request& request, std::shared_ptr<Dialogue> dialogue);
   void Defer(Request request, std::shared_ptr<Dialogue> dialogue, Later later);
   absl::Status TryWithAnswers(Request& request);
+  absl::Status CheckRoom(const Request& request, const Prepared& prepared) const;
   void Apply(const Request& request, Prepared& prepared);
   void Notify();
 
@@ -71,6 +76,8 @@ class Core final : public Cluster {
   Controllers controllers_;
   Moment now_;
   bool disk_is_full_ = false;
+  std::optional<int64_t> most_state_bytes_;
+  int64_t state_bytes_ = 0;  // Is right only if there is a limit.
   const Controller* running_ = nullptr;
   std::vector<Event> events_;
   size_t observed_events_ = 0;

@@ -49,6 +49,7 @@ Store::~Store() {
 void Store::Lead(Controllers controllers, Replicate replicate) {
   CheckDisk();
   core_.emplace(Snapshot(), options_.rules, Random(), std::move(controllers), Now());
+  if (options_.most_state_bytes) core_->LimitState(*options_.most_state_bytes);
   replicate_ = std::move(replicate);
   const std::scoped_lock lock(mutex_);
   stops_core_ = stops_log_ = is_deposed_ = false;

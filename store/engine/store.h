@@ -50,6 +50,7 @@ class Store {
     // nothing is published, every write fails, whether or not it reached the disk, and the store
     // can be destroyed.
     std::function<void(const absl::Status&)> on_failure;
+    std::optional<int64_t> most_state_bytes;  // As for Core::LimitState.
   };
 
   // It must have `events` accepted elsewhere, or fail.

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import time
@@ -71,6 +72,14 @@ def muster(parts: list[str]) -> Iterator[Server]:
     selection = "all" if "controllers" in parts else "scheduler" if parts else "none"
     with scratch() as folder, serving(folder, selection) as server:
         yield server
+
+
+def restart_seconds(server: Server) -> float:
+    """Kills a Muster, and times a new one on its folder until that answers."""
+    os.kill(server.pids[0], signal.SIGKILL)
+    os.waitid(os.P_PID, server.pids[0], os.WEXITED | os.WNOWAIT)
+    with serving(server.folder, "scheduler") as again:
+        return again.ready_seconds
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 import random
 import subprocess
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,6 +28,7 @@ class Workload:
     until: Until = "answered"
     in_flight: int = 256
     backlog: Iterable[str] | None = None
+    restarts: bool = False  # Afterwards, and that is timed too.
 
 
 def line(method: str, path: str, body: Json | None = None, media: str = "json") -> str:
@@ -257,5 +258,5 @@ def by_name(traces: Path) -> dict[str, Callable[[], Workload]]:
         "apply": apply,
         "get": get,
         "list": list_all,
-        "million": lambda: basic(1_000_000, 1_000_000),
+        "million": lambda: replace(basic(1_000_000, 1_000_000), restarts=True),
     }
