@@ -57,7 +57,10 @@ Version VersionOf(const Question& question, const Json& object) {
   const std::string kind = question.action == Action::kAudit
                                ? Lower(object["kind"].text()) + "s"
                                : std::string(Cut(question.key, '/').first);
-  Version version{.key = Concat(kind, "/", metadata["name"].text()),
+  // The clients work in one namespace, and the server keeps objects of its own in others.
+  const std::string& home = metadata["namespace"].text();
+  Version version{.key = Concat(IsOneOf(home, {"", "default"}) ? "" : home + ":", kind, "/",
+                                metadata["name"].text()),
                   .revision = RevisionOf(object),
                   .uid = metadata["uid"].text(),
                   .fields = {.value = metadata["annotations"]["value"].text(),
