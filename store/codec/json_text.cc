@@ -55,6 +55,7 @@ size_t AddEscaped(Appender& out, std::string_view text) {
 }  // namespace
 
 absl::StatusOr<simdjson::dom::element> ParseDom(std::string_view text) {
+  if (text.empty()) return Unreadable(simdjson::EMPTY);  // simdjson would copy from a null pointer.
   simdjson::dom::element root;
   if (const auto error = ThreadParser().parse(text.data(), text.size()).get(root)) {
     return Unreadable(error);
