@@ -13,6 +13,7 @@
 #include "store/value/entries.h"
 #include "store/value/ip.h"
 #include "store/value/names.h"
+#include "store/value/web_url.h"
 
 namespace muster {
 namespace {
@@ -170,7 +171,7 @@ absl::StatusOr<Destination> AtKubeletOf(const State& state, const Pod& pod,
 }  // namespace
 
 std::string Destination::Authority() const {
-  return Has(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  return WebUrl{.host = host, .port = std::to_string(port)}.Authority();
 }
 
 absl::StatusOr<Destination> Locate(const State& state, const PassageCall& call) {

@@ -11,6 +11,7 @@
 #include "store/base/text.h"
 #include "store/extend/api_services.h"
 #include "store/value/names.h"
+#include "store/value/web_url.h"
 
 namespace muster {
 namespace {
@@ -43,8 +44,7 @@ std::string UrlOf(const Listener& listener, std::string host = "") {
            : listener.host() == "::"    ? "::1"
                                         : listener.host();
   }
-  return Has(host, ":") ? fmt::format("https://[{}]:{}", host, listener.port())
-                        : fmt::format("https://{}:{}", host, listener.port());
+  return "https://" + WebUrl{.host = host, .port = std::to_string(listener.port())}.Authority();
 }
 
 }  // namespace
