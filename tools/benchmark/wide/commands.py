@@ -1,0 +1,188 @@
+"""Schedules 10 KB pods on nodes that all differ, and times the commands on that cluster."""
+
+import functools
+import json
+import os
+import shlex
+import signal
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from .. import servers
+from ..servers import Server, load, write
+from ..workloads import DEFAULT, Json, line, manifest, post
+from . import inputs
+from .meter import Costs, measure, settle
+
+NODES, PODS, NAMESPACES, MANIFESTS = 100, 300, 1_000, 30
+
+# A command that starts with `=` has the same job at every scale.
+KUBECTL = """\
+= version
+= api-resources
+= explain pod.spec
+= get pod pod-7 -o yaml
+= describe pod pod-7
+= describe node node-7
+= label pod pod-7 mark=a
+= auth can-i list pods
+get pods
+get pods -o wide
+get pods -o yaml
+get pods -o json
+get pods -l tenth=3
+get nodes
+get namespaces
+get configmaps -A
+get widgets
+get events -A
+get all -A
+create -f pods.json
+delete -f pods.json --wait=false
+apply -f pods.json
+apply -f changed.json
+delete pods -l batch --wait=false
+apply --server-side -f pods.json
+apply --server-side -f changed.json
+apply --server-side -f big.json
+describe configmap big
+get -f big.json -o yaml
+delete -f big.json
+= drain node-8 --force"""
+
+READERS = """\
+= status
+= get pod pod-7 -o yaml
+= history pod/pod-7
+= why pod-7
+get pods
+get pods -o wide
+get pods -o json
+get pods -o yaml
+get pods -l tenth=3
+get pods --at {middle}
+get nodes
+get namespaces
+get configmaps -A
+get widgets
+get configmap big -o yaml
+history configmap/big
+history widget/big
+minions
+log
+log pods --diff
+diff {middle}
+export
+plan scale-up --like node-7 -f deployment.json
+plan scale-down
+plan fit -f pod.json
+replay
+replay --check
+verify"""
+
+WRITERS = """\
+apply -f pods.json
+apply -f changed.json
+apply -f changed.yaml
+apply -f big.json
+apply -f big-changed.json
+= minions add extra
+= minions remove extra
+= kubeconfig --user reader
+backup backup"""
+
+WITHOUT_SERVER = """\
+= status
+= get pod pod-7 -o yaml
+= history pod/pod-7
+= why pod-7
+get pods
+log
+export
+verify
+apply -f pods.json"""
+
+NEW_FOLDERS = """\
+restore backup --data-dir restored
+import export.out --data-dir imported
+= run -- true"""
+
+
+def write_manifests(files: Path, scale: int) -> None:
+    def save(name: str, bodies: Iterable[Json]) -> None:
+        write(files / name, (json.dumps(body) + "\n" for body in bodies))
+
+    pods = [inputs.pod(f"applied-{i}", i) for i in range(MANIFESTS * scale)]
+    for name in "pods", "changed":
+        for each in pods:
+            each["metadata"]["labels"]["batch"] = name
+        save(f"{name}.json", pods)
+    write(files / "changed.yaml", (f"---\n{json.dumps(each)}\n" for each in pods))
+    for name, seed in ("big", 0), ("big-changed", 1):
+        big = inputs.config_map("big", seed, 500 * scale), inputs.widget("big", seed, 200 * scale)
+        save(f"{name}.json", big)
+    model = inputs.pod("model", 0)
+    save("pod.json", [model])
+    selector = {"matchLabels": model["metadata"]["labels"]}
+    spec = {"replicas": 150 * NODES * scale // 4, "selector": selector}
+    spec["template"] = {"metadata": {"labels": selector["matchLabels"]}, "spec": model["spec"]}
+    save("deployment.json", [manifest("Deployment", "more", apiVersion="apps/v1", spec=spec)])
+
+
+def populate(server: Server, files: Path, scale: int) -> Costs:
+    """The server has all controllers on, and what they do in reply counts too."""
+    load(server, write(files / "fill", [line("POST", inputs.DEFINITIONS, inputs.definition())]), 1)
+    spaces = (inputs.namespace(f"space-{i}", i) for i in range(NAMESPACES * scale))
+    pods = range(PODS * scale)
+    steps = {
+        "create namespaces": (line("POST", "/api/v1/namespaces", each) for each in spaces),
+        "create nodes": (post(inputs.node(i)) for i in range(NODES * scale)),
+        "create widgets": (line("POST", inputs.WIDGETS, inputs.widget(f"w-{i}", i)) for i in pods),
+        "schedule pods": (line("POST", f"{DEFAULT}/pods", inputs.pod(f"pod-{i}", i)) for i in pods),
+    }
+    costs = {}
+    for name, lines in steps.items():
+        requests = write(files / "fill", lines)
+
+        def work() -> None:
+            load(server, requests, 64, "bound" if name == "schedule pods" else "answered")
+            settle(server)
+
+        costs[name] = measure(server, work, scale)
+    write_manifests(files, scale)
+    return costs
+
+
+def time_each(server: Server, files: Path, scale: int, program: list[str], script: str) -> Costs:
+    """The commands run in `files`, and the output of `export` is left in `export.out`."""
+    costs = {}
+    # The commands find this server alone, and keep their caches here.
+    env = os.environ | {"KUBECONFIG": str(server.kubeconfig), "HOME": str(files)}
+    for text in script.splitlines():
+        name = text.removeprefix("= ")
+        words = shlex.split(name.format(middle=3 * NAMESPACES * scale + 3 * PODS * scale))
+        with (files / f"{words[0]}.out").open("w") as output:
+            command = [program[0], *words, *program[1:]]
+            work = functools.partial(
+                subprocess.run, command, cwd=files, env=env, stdout=output, check=True
+            )
+            costs[name] = measure(server, work, scale if name == text else 1)
+    return costs
+
+
+def kubectl(server: Server, files: Path, scale: int) -> Costs:
+    folder = subprocess.check_output([servers.STOCK, "install"], text=True).strip()
+    return time_each(server, files, scale, [f"{folder}/kubectl"], KUBECTL)
+
+
+def muster(server: Server, files: Path, scale: int) -> Costs:
+    """Stops the server on the way."""
+    program = [str(servers.MUSTER), f"--data-dir={server.folder}"]
+    costs = time_each(server, files, scale, program, f"{WRITERS}\n{READERS}")
+    os.kill(server.pids[0], signal.SIGTERM)
+    os.waitid(os.P_PID, server.pids[0], os.WEXITED | os.WNOWAIT)
+    stopped = Server(server.folder, [], 0)
+    alone = time_each(stopped, files, scale, program, WITHOUT_SERVER)
+    costs |= {f"{name}, no server": cost for name, cost in alone.items()}
+    return costs | time_each(stopped, files, scale, program[:1], NEW_FOLDERS)

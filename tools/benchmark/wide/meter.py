@@ -1,0 +1,49 @@
+"""Measures what one piece of work costs."""
+
+import resource
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..servers import Server
+
+
+@dataclass
+class Cost:
+    """In seconds. `job` says how much work was asked for, in any unit that all scales share."""
+
+    wall: float
+    server: float
+    client: float
+    job: float
+
+
+Costs = dict[str, Cost]
+
+
+def server_seconds(server: Server) -> float:
+    """By each process's cpu clock, as clock_getcpuclockid names it. /proc counts only ticks."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in server.pids)
+
+
+def client_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(server: Server, work: Callable[[], object], job: float, times: int = 1) -> Cost:
+    """`work` runs its clients as child processes, and does the job `times` times."""
+    clocks = time.monotonic, lambda: server_seconds(server), client_seconds
+    before = [clock() for clock in clocks]
+    work()
+    wall, cpu, client = ((clock() - start) / times for clock, start in zip(clocks, before))
+    return Cost(wall, cpu, client, job)
+
+
+def settle(server: Server) -> None:
+    """Waits until the server takes under a tenth of a core, or for 20 s."""
+    for _ in range(200):
+        before = server_seconds(server)
+        time.sleep(0.1)
+        if server_seconds(server) - before < 0.01:
+            return
