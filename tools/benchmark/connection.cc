@@ -1,10 +1,13 @@
 #include "connection.h"
 
+#include <absl/container/inlined_vector.h>
+#include <absl/time/time.h>
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -159,6 +162,20 @@ void Connection::Receive() {
     if (size <= 0) return Check(SSL_get_error(ssl_, size) == SSL_ERROR_WANT_READ, "receive");
     Check(nghttp2_session_mem_recv(session_, record.data(), size) >= 0, "read a frame");
   } while (SSL_has_pending(ssl_) == 1);
+}
+
+bool Pump(std::deque<Connection>& connections, size_t count, Clock::duration wait) {
+  absl::InlinedVector<pollfd, 8> sockets;
+  for (size_t i = 0; i < count; ++i) {
+    sockets.push_back({connections[i].socket(),
+                       static_cast<int16_t>(connections[i].Send() ? POLLIN | POLLOUT : POLLIN), 0});
+  }
+  const timespec timeout = absl::ToTimespec(absl::FromChrono(std::max(wait, {})));
+  if (ppoll(sockets.data(), count, &timeout, nullptr) <= 0) return false;
+  for (size_t i = 0; i < count; ++i) {
+    if ((sockets[i].revents & ~POLLOUT) != 0) connections[i].Receive();
+  }
+  return true;
 }
 
 }  // namespace muster::benchmark

@@ -3,6 +3,8 @@
 #include <nghttp2/nghttp2.h>
 #include <openssl/types.h>
 
+#include <chrono>
+#include <deque>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -10,6 +12,11 @@
 #include "controller/client/kubeconfig.h"
 
 namespace muster::benchmark {
+
+using Clock = std::chrono::steady_clock;
+
+// A server that says nothing for this long has failed.
+inline constexpr Clock::duration kPatience = std::chrono::minutes(2);
 
 // One request. It must stay where it is until `on_end` has been called.
 struct Exchange {
@@ -50,5 +57,9 @@ class Connection {
   nghttp2_session* session_ = nullptr;
   std::string unsent_;
 };
+
+// Sends what the first `count` connections have, waits at most `wait` for any of them, and
+// receives. Returns false if none was ready.
+bool Pump(std::deque<Connection>& connections, size_t count, Clock::duration wait);
 
 }  // namespace muster::benchmark

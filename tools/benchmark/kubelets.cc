@@ -1,17 +1,19 @@
 // muster-kubelets DATA_DIR COUNT
 //
-// Registers COUNT nodes with the folder's server and renews their Leases until it is ended, as
-// kubelets do: each has its own certificate and HTTP/2 connection, and every 10 s sends back, as
-// protobuf, the Lease that it last got. It prints a line at the start of each round.
+// Registers COUNT nodes with the folder's server, and acts as their kubelets until it is ended:
+// each has its own certificate and HTTP/2 connection, watches its pods, and every 10 s sends back,
+// as protobuf, the Lease that it last got. It prints a line at the start of each round.
 #include <poll.h>
+#include <sys/epoll.h>
 
+#include <array>
 #include <deque>
 #include <span>
 #include <stdexcept>
-#include <thread>
 
 #include "apiserver/pki/authority.h"
 #include "connection.h"
+#include "store/base/files.h"
 #include "store/codec/protobuf.h"
 #include "store/rules/catalog.h"
 #include "store/rules/conditions.h"
@@ -21,17 +23,23 @@
 namespace muster::benchmark {
 namespace {
 
-constexpr Duration kRenewalPeriod = std::chrono::seconds(10);
-constexpr int kPatienceMillis = 60'000;
+using namespace std::chrono_literals;
+
+constexpr Duration kRenewalPeriod = 10s;
 constexpr std::string_view kProtobuf = "application/vnd.kubernetes.protobuf";
 constexpr std::string_view kLeasesPath =
     "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 
 class Kubelet {
  public:
-  Kubelet(const Endpoint& endpoint, const std::string& name) : connection_(endpoint) {
+  Kubelet(const Endpoint& endpoint, const std::string& name)
+      : connection_(endpoint),
+        watch_path_("/api/v1/pods?watch=true&fieldSelector=spec.nodeName%3D" + name) {
     corev1::Node node;
     node.mutable_metadata()->set_name(name);
+    for (const auto& [resource, amount] :
+         {std::pair("cpu", "4"), {"memory", "32Gi"}, {"pods", "110"}})
+      Slot(node.mutable_status()->mutable_capacity(), resource).set_text(amount);
     SetCondition(node.mutable_status()->mutable_conditions(), {"Ready", "True"}, WallNow());
     Send("POST", "/api/v1/nodes", node);
     node = Await<corev1::Node>();
@@ -45,8 +53,16 @@ class Kubelet {
     owner.set_uid(node.metadata().uid());
     lease.mutable_spec()->set_holder_identity(name);
     lease.mutable_spec()->set_lease_duration_seconds(40);
+    watch_ = {.method = "GET",
+              .path = watch_path_,
+              .accept = kProtobuf,
+              .on_data = [](Exchange&, std::string_view) {},
+              .on_end = [](Exchange&) { throw std::runtime_error("a kubelet's watch has ended"); }};
+    connection_.Start(watch_);
     Send("POST", kLeasesPath, lease);
   }
+
+  Connection& connection() { return connection_; }
 
   // Kubelets do not wait for one another, so a reply is read only when it is next needed.
   void Renew() {
@@ -80,7 +96,7 @@ class Kubelet {
     while (!std::exchange(has_ended_, false)) {
       pollfd socket{connection_.socket(),
                     static_cast<int16_t>(connection_.Send() ? POLLIN | POLLOUT : POLLIN), 0};
-      if (poll(&socket, 1, kPatienceMillis) <= 0)
+      if (poll(&socket, 1, kPatience / 1ms) <= 0)
         throw std::runtime_error("the server has gone silent");
       connection_.Receive();
     }
@@ -91,6 +107,8 @@ class Kubelet {
   }
 
   Connection connection_;
+  std::string watch_path_;
+  Exchange watch_;
   Exchange exchange_;
   std::string path_;
   std::string body_;
@@ -98,22 +116,39 @@ class Kubelet {
   bool has_ended_ = false;
 };
 
+void ReceiveUntil(Clock::time_point end, int sockets) {
+  do {
+    std::array<epoll_event, 64> ready{};
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now());
+    const int count = epoll_wait(sockets, ready.data(), ready.size(),
+                                 static_cast<int>(std::max(wait, 0ms).count()));
+    for (const epoll_event& each : std::span(ready).first(std::max(count, 0))) {
+      Connection& connection = *static_cast<Connection*>(each.data.ptr);
+      connection.Receive();
+      connection.Send();
+    }
+  } while (Clock::now() < end);
+}
+
 void Run(const std::filesystem::path& folder, int count) {
   Endpoint endpoint = LoadKubeconfig({folder / "admin.kubeconfig"}).value();
   const Authority authority = Authority::LoadOrCreate(folder / "pki").value();
+  const Descriptor sockets(epoll_create1(0));
   std::deque<Kubelet> kubelets;
   for (int i = 0; i < count; ++i) {
     const std::string name = fmt::format("node-{}", i);
     const Credentials own = authority.IssueForClient({"system:node:" + name, {"system:nodes"}});
     endpoint.certificate = own.CertificatePem();
     endpoint.key = own.KeyPem();
-    kubelets.emplace_back(endpoint, name);
+    Connection& connection = kubelets.emplace_back(endpoint, name).connection();
+    epoll_event interest{EPOLLIN, {.ptr = &connection}};
+    epoll_ctl(sockets.number(), EPOLL_CTL_ADD, connection.socket(), &interest);
   }
-  for (auto due = std::chrono::steady_clock::now();;) {
+  for (auto due = Clock::now();;) {
     fmt::print("round\n");
     if (std::fflush(stdout) != 0) return;
     for (Kubelet& kubelet : kubelets) {
-      std::this_thread::sleep_until(due += kRenewalPeriod / count);
+      ReceiveUntil(due += kRenewalPeriod / count, sockets.number());
       kubelet.Renew();
     }
   }

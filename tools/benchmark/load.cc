@@ -1,13 +1,10 @@
 // muster-load KUBECONFIG REQUESTS IN_FLIGHT UNTIL
 //
 // Sends the requests of a file, IN_FLIGHT at a time over four connections, and prints how long
-// that took as JSON. Each line is a method, a path, a content type and a body, between tabs.
+// that took as JSON. request_lines.h has the form of the file.
 // UNTIL is `answered`; or `bound`, to watch until each pod that the file creates is bound; or
 // `decided`, for which unschedulable will do too. With those two the time runs to the last binding.
 // The pods of a Deployment count too. With `gone`, it runs until the last request's path is.
-#include <poll.h>
-
-#include <array>
 #include <chrono>
 #include <deque>
 #include <span>
@@ -15,117 +12,15 @@
 #include <thread>
 
 #include "connection.h"
+#include "pod_watch.h"
+#include "request_lines.h"
 #include "store/base/files.h"
-#include "store/base/string_map.h"
 #include "store/base/text.h"
-#include "store/codec/json_text.h"
 
 namespace muster::benchmark {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr int kConnections = 4;
-constexpr int kPatienceMillis = 120'000;
-
-// Returns the first string that has this key. The search is literal, to leave the cores to the
-// server, and sound for the names that the workloads use.
-std::string_view StringAfter(std::string_view json, std::string_view quoted_key) {
-  const auto* at = static_cast<const char*>(
-      memmem(json.data(), json.size(), quoted_key.data(), quoted_key.size()));
-  return at == nullptr ? std::string_view() : Cut({at + quoted_key.size(), json.end()}, '"').first;
-}
-
-// Takes the first line off `requests`.
-void TakeRequest(std::string_view& requests, Exchange& exchange) {
-  std::tie(exchange.body, requests) = Cut(requests, '\n');
-  for (std::string_view* field : {&exchange.method, &exchange.path, &exchange.content_type})
-    std::tie(*field, exchange.body) = Cut(exchange.body, '\t');
-}
-
-// Follows the pods that `requests` creates, and starts again from where it was if the server ends
-// the watch.
-class PodWatch {
- public:
-  PodWatch(Connection& connection, std::string_view requests) : connection_(connection) {
-    for (Exchange request; !requests.empty();) {
-      TakeRequest(requests, request);
-      if (request.method == "POST" && request.path.ends_with("/pods"))
-        fates_.emplace(StringAfter(request.body, R"("name":")"), Fate::kWaiting);
-      if (request.method == "POST" && request.path.ends_with("/deployments"))
-        unnamed_ += ParseJson(request.body).value()["spec"]["replicas"].integer();
-    }
-    // An empty list tells the present version, so the pods of the setup are not sent again.
-    exchange_.method = "GET";
-    exchange_.path = "/api/v1/namespaces/kube-public/pods";
-    exchange_.on_data = [this](const Exchange&, std::string_view data) {
-      if (path_.empty()) {
-        unfinished_ += data;
-      } else {
-        OnData(data);
-      }
-    };
-    exchange_.on_end = [this](const Exchange&) {
-      if (path_.empty()) version_ = StringAfter(unfinished_, R"("resourceVersion":")");
-      Open();
-    };
-    connection_.Start(exchange_);
-  }
-
-  bool is_open() const { return !path_.empty() && exchange_.status == 200; }
-  size_t pods() const { return fates_.size() + unnamed_; }
-  size_t bound() const { return bound_; }
-  size_t decided() const { return decided_; }
-  Clock::time_point last_binding() const { return last_binding_; }
-
- private:
-  enum class Fate : uint8_t { kWaiting, kUnschedulable, kBound };
-
-  void Open() {
-    unfinished_.clear();
-    path_ = "/api/v1/pods?watch=true&resourceVersion=" + version_;
-    exchange_.path = path_;
-    connection_.Start(exchange_);
-  }
-
-  void OnData(std::string_view data) {
-    for (size_t end = data.find('\n'); end != std::string_view::npos; end = data.find('\n')) {
-      OnEvent(unfinished_.empty() ? data.substr(0, end) : unfinished_.append(data, 0, end));
-      unfinished_.clear();
-      data.remove_prefix(end + 1);
-    }
-    unfinished_ += data;
-  }
-
-  void OnEvent(std::string_view event) {
-    version_ = event.starts_with(R"({"type":"ERROR")")
-                   ? "0"
-                   : StringAfter(event, R"("resourceVersion":")");
-    const std::string_view name = StringAfter(event, R"("name":")");
-    if (unnamed_ > 0 && !name.empty() && fates_.try_emplace(name, Fate::kWaiting).second)
-      --unnamed_;
-    const auto pod = fates_.find(name);
-    if (pod == fates_.end() || pod->second == Fate::kBound) return;
-    const bool is_bound = !StringAfter(event, R"("nodeName":")").empty();
-    if (!is_bound && StringAfter(event, R"("reason":")") != "Unschedulable") return;
-    if (pod->second == Fate::kWaiting) ++decided_;
-    pod->second = is_bound ? Fate::kBound : Fate::kUnschedulable;
-    if (!is_bound) return;
-    ++bound_;
-    last_binding_ = Clock::now();
-  }
-
-  Connection& connection_;
-  Exchange exchange_;
-  std::string path_;
-  std::string version_;
-  std::string unfinished_;
-  StringMap<Fate> fates_;
-  size_t unnamed_ = 0;  // Pods that controllers are yet to create.
-  size_t bound_ = 0;
-  size_t decided_ = 0;
-  Clock::time_point last_binding_;
-};
 
 class Load {
  public:
@@ -185,18 +80,9 @@ class Load {
   }
 
   void Turn() {
-    std::array<pollfd, kConnections> sockets{};
     // Stock closes a connection that has been idle for 90 s, and only the first has the watch.
-    const int in_use = answered_ < started_ ? kConnections : 1;
-    for (int i = 0; i < in_use; ++i) {
-      sockets.at(i) = {connections_[i].socket(),
-                       static_cast<int16_t>(connections_[i].Send() ? POLLIN | POLLOUT : POLLIN), 0};
-    }
-    if (poll(sockets.data(), in_use, kPatienceMillis) <= 0)
+    if (!Pump(connections_, answered_ < started_ ? kConnections : 1, kPatience))
       throw std::runtime_error("the server has gone silent");
-    for (int i = 0; i < in_use; ++i) {
-      if ((sockets.at(i).revents & ~POLLOUT) != 0) connections_[i].Receive();
-    }
     if (!refusal_.empty()) throw std::runtime_error("a request failed: " + refusal_);
   }
 

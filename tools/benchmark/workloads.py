@@ -32,8 +32,9 @@ class Workload:
 
 
 def line(method: str, path: str, body: Json | None = None, media: str = "json") -> str:
+    """Without a body, `media` is what the answer is asked to be."""
     if body is None:
-        return f"{method}\t{path}\t\t\n"
+        return f"{method}\t{path}\tapplication/{media}\t\n"
     return f"{method}\t{path}\tapplication/{media}\t{json.dumps(body, separators=(',', ':'))}\n"
 
 
