@@ -1,5 +1,8 @@
 #include "cmd/server/bootstrap.h"
 
+#include <spdlog/spdlog.h>
+
+#include "controller/replay/settings.h"
 #include "controller/scheduler/model/fleet.h"
 #include "controller/scheduler/policy/policy_file.h"
 #include "controller/simulation/simulation.h"
@@ -21,14 +24,26 @@ T Named(std::string_view name) {
   return object;
 }
 
+bool CreatesWhatExists(const Request& request, const State& state) {
+  if (request.verb != Verb::kCreate) return false;
+  Key key = request.key();
+  key.name = MetadataView(request.body).name();
+  return state.Find(key.ToString()) != nullptr;
+}
+
 absl::StatusOr<std::vector<Event>> WriteMissing(const State& state, Uptime uptime,
                                                 std::vector<Request> requests) {
   // No controller runs yet, so the log has the settings before any decision that they govern.
   Core core(state, {}, Random(), {}, {WallNow(), uptime});
   for (Request& request : requests) {
+    if (CreatesWhatExists(request, core.state())) continue;
     request.actor = {"muster", true};
+    const bool is_subject_to_quota = request.resource->is_namespaced;
     const absl::Status status = core.Write(std::move(request)).status();
-    if (!absl::IsAlreadyExists(status)) RETURN_IF_ERROR(status);
+    if (status.ok()) continue;
+    if (!is_subject_to_quota) return status;
+    // Only a running server could lift the quota.
+    spdlog::warn("a default role or binding stays missing: {}", Printable(MessageOf(status)));
   }
   return core.TakeEvents();
 }
@@ -40,7 +55,7 @@ absl::StatusOr<Settled> Bootstrap(const State& state, Uptime uptime, bool asks_s
                                   const RetentionChoice& retention,
                                   const ResourceOptions& resources) {
   auto settings = Named<internal::Settings>("cluster");
-  const ObjectPtr stored = state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  const ObjectPtr stored = state.Find(SchedulerSettings::Key());
   const auto last =
       Parse<internal::Settings>(stored != nullptr ? stored->bytes : std::string_view());
   settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);
@@ -88,8 +103,7 @@ absl::StatusOr<std::vector<Event>> BootstrapRecording(const State& state, Uptime
   auto settings = Named<internal::Settings>("cluster");
   if (!is_new) {
     RETURN_IF_ERROR(record::CheckIsRecordingOf(state, source));
-    settings = Parse<internal::Settings>(
-        state.Find(KeyOf<internal::Settings>("", "cluster").ToString())->bytes);
+    settings = Parse<internal::Settings>(state.Find(SchedulerSettings::Key())->bytes);
   }
   settings.set_recorded_from(source.url);
   if (!source.uid.empty()) settings.set_recorded_uid(source.uid);

@@ -15,9 +15,9 @@ struct Settled {
   std::vector<Event> events;  // For the log, to follow the state.
 };
 
-// Gives the cluster its settings, namespaces and priority classes, where it lacks them. Whether the
-// cluster is simulated is fixed when it is made; fails if `asks_simulation` contradicts that. A
-// canonical `policy` replaces the last.
+// Gives the cluster its settings, namespaces, priority classes and roles, where it lacks them.
+// Whether the cluster is simulated is fixed when it is made; fails if `asks_simulation` contradicts
+// that. A canonical `policy` replaces the last.
 absl::StatusOr<Settled> Bootstrap(const State& state, Uptime uptime, bool asks_simulation,
                                   const std::optional<std::string>& policy,
                                   const RetentionChoice& retention = {},
