@@ -3,6 +3,7 @@
 #include "cmd/client/print.h"
 #include "cmd/commands/commands.h"
 #include "controller/client/discovery.h"
+#include "controller/client/past_client.h"
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 
@@ -59,17 +60,17 @@ absl::Status Get(Session& session, const GetOptions& options) {
   const ScopeOptions& scope = options.scope;
   if (!name.empty() && (scope.all_namespaces || !scope.selector.empty()))
     return BadInput("a name cannot be given with -A or -l");
-  const std::string root = options.at.empty() ? "" : "/at/" + UrlEscape(options.at);
-  ASSIGN_OR_RETURN(const RemoteResource resource, Discovery(*session.client, root).FindWord(kind));
+  PastClient client(*session.client, options.at);
+  ASSIGN_OR_RETURN(const RemoteResource resource, Discovery(client).FindWord(kind));
   const std::string namespace_name = scope.all_namespaces || !resource.is_namespaced
                                          ? ""
                                          : session.Namespace(scope.namespace_name);
 
-  ClientRequest request{.target = Concat(root, resource.Path(namespace_name, name),
+  ClientRequest request{.target = Concat(resource.Path(namespace_name, name),
                                          "?labelSelector=", UrlEscape(scope.selector))};
   const bool wants_data = IsOneOf(session.options.output, {"json", "yaml"});
   if (!wants_data) request.accept = "application/json;as=Table;v=v1;g=meta.k8s.io";
-  ASSIGN_OR_RETURN(Json reply, session.client->Call(request));
+  ASSIGN_OR_RETURN(Json reply, client.Call(request));
   if (wants_data) {
     session.PrintData(AsData(std::move(reply), resource, name.empty()));
   } else if (reply["rows"].items().empty()) {

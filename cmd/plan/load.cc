@@ -1,6 +1,7 @@
 #include "cmd/plan/load.h"
 
 #include "cmd/client/manifests.h"
+#include "controller/client/past_client.h"
 #include "controller/record/survey.h"
 #include "controller/replay/settings.h"
 #include "controller/scheduler/policy/policy_file.h"
@@ -9,23 +10,6 @@
 
 namespace muster {
 namespace {
-
-// The same server, as it was at one moment.
-class PastClient final : public Client {
- public:
-  PastClient(Client& present, Revision revision)
-      : present_(present), root_(fmt::format("/at/{}", revision)) {}
-
-  absl::Status Exchange(const ClientRequest& request, const Receive& receive) override {
-    ClientRequest past = request;
-    past.target.insert(0, root_);
-    return present_.Exchange(past, receive);
-  }
-
- private:
-  Client& present_;
-  std::string root_;
-};
 
 absl::StatusOr<record::Survey> Read(Client& client, Progress& progress) {
   size_t objects = 0;
@@ -60,9 +44,10 @@ absl::StatusOr<LoadedSite> LoadSite(Session& session, const SiteOptions& options
   if (!options.at.empty()) RETURN_IF_ERROR(moment.status());
   const Json known = moment.value_or(Json());
 
-  PastClient past(*session.client, known["revision"].integer());
-  ASSIGN_OR_RETURN(record::Survey survey,
-                   Read(options.at.empty() ? *session.client : past, progress));
+  // By revision, since an age would name a later moment at each request.
+  PastClient client(*session.client,
+                    options.at.empty() ? "" : std::to_string(known["revision"].integer()));
+  ASSIGN_OR_RETURN(record::Survey survey, Read(client, progress));
   LoadedSite loaded{.site = std::make_unique<Site>(std::move(survey.state)),
                     .now = ParseTime(known["time"].text()).value_or(WallNow())};
   Site& site = *loaded.site;

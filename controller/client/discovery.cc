@@ -72,7 +72,7 @@ absl::StatusOr<std::vector<std::string>> Discovery::Versions() {
 }
 
 absl::StatusOr<Json> Discovery::Get(const std::string& path) {
-  return client_.Call({.target = root_ + path, .timeout = std::chrono::seconds(30), .stop = stop_});
+  return client_.Call({.target = path, .timeout = std::chrono::seconds(30), .stop = stop_});
 }
 
 absl::StatusOr<const std::vector<RemoteResource>*> Discovery::ResourcesOf(

@@ -30,9 +30,8 @@ struct RemoteResource {
 // Asks a server what it has, each thing once.
 class Discovery {
  public:
-  // `root` comes before each path, as "/at/15m" does.
-  explicit Discovery(Client& client, std::string root = "", std::stop_token stop = {})
-      : client_(client), root_(std::move(root)), stop_(std::move(stop)) {}
+  explicit Discovery(Client& client, std::stop_token stop = {})
+      : client_(client), stop_(std::move(stop)) {}
 
   absl::StatusOr<RemoteResource> FindKind(const std::string& api_version, const std::string& kind);
 
@@ -49,7 +48,6 @@ class Discovery {
   absl::StatusOr<Json> Get(const std::string& path);
 
   Client& client_;
-  std::string root_;
   std::stop_token stop_;
   std::map<std::string, std::vector<RemoteResource>> by_version_;
 };

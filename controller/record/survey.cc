@@ -63,7 +63,7 @@ absl::StatusOr<Listing> ListIn(Client& client, const RemoteResource& resource,
 }  // namespace
 
 absl::StatusOr<Offer> Discover(Client& client, const Wanted& wanted, const std::stop_token& stop) {
-  Discovery discovery(client, "", stop);
+  Discovery discovery(client, stop);
   ASSIGN_OR_RETURN(const std::vector<std::string> versions, discovery.Versions());
   Offer offer;
   for (const std::string& version : versions) {
