@@ -11,13 +11,13 @@ using enum Step::Kind;
 
 constexpr size_t kSeriesLength = 400;
 
-void Add(Amounts& sum, const Amounts& amounts, double sign) {
+void Add(GaugedAmounts& sum, const GaugedAmounts& amounts, double sign) {
   sum.cpu_millis += sign * amounts.cpu_millis;
   sum.memory_bytes += sign * amounts.memory_bytes;
   sum.gpus += sign * amounts.gpus;
 }
 
-double MedianPerGpu(const std::vector<Workload::Pod>& pods, double Amounts::*resource) {
+double MedianPerGpu(const std::vector<Workload::Pod>& pods, double GaugedAmounts::*resource) {
   std::vector<double> shares;
   for (const Workload::Pod& pod : pods) {
     if (pod.requests.gpus > 0) shares.push_back(pod.requests.*resource / pod.requests.gpus);
@@ -34,8 +34,8 @@ class Meter {
   Meter(const Timeline& timeline, const std::vector<Workload::Pod>& pods, Figures& figures)
       : pods_(pods),
         figures_(figures),
-        per_gpu_{MedianPerGpu(pods, &Amounts::cpu_millis),
-                 MedianPerGpu(pods, &Amounts::memory_bytes)},
+        per_gpu_{MedianPerGpu(pods, &GaugedAmounts::cpu_millis),
+                 MedianPerGpu(pods, &GaugedAmounts::memory_bytes)},
         nodes_(timeline.node_numbers()),
         places_(pods.size()) {}
 
@@ -50,22 +50,22 @@ class Meter {
   }
 
   Readings Read() const {
-    const auto share = [&](double Amounts::*resource) {
+    const auto share = [&](double GaugedAmounts::*resource) {
       return allocatable_.*resource > 0 ? requested_.*resource / allocatable_.*resource : 0;
     };
     return {waiting_,
             nodes_used_,
-            share(&Amounts::cpu_millis),
-            share(&Amounts::memory_bytes),
-            share(&Amounts::gpus),
+            share(&GaugedAmounts::cpu_millis),
+            share(&GaugedAmounts::memory_bytes),
+            share(&GaugedAmounts::gpus),
             stranded_gpus_};
   }
 
  private:
   struct Node {
     bool exists = false;
-    Amounts allocatable;
-    Amounts requested;
+    GaugedAmounts allocatable;
+    GaugedAmounts requested;
     int64_t own_pods = 0;
   };
 
@@ -110,24 +110,24 @@ class Meter {
   }
 
   double StrandedOn(const Node& node) const {
-    const auto free = [&](double Amounts::*resource) {
+    const auto free = [&](double GaugedAmounts::*resource) {
       return std::max(node.allocatable.*resource - node.requested.*resource, 0.0);
     };
-    double usable = free(&Amounts::gpus);
-    for (const auto resource : {&Amounts::cpu_millis, &Amounts::memory_bytes}) {
+    double usable = free(&GaugedAmounts::gpus);
+    for (const auto resource : {&GaugedAmounts::cpu_millis, &GaugedAmounts::memory_bytes}) {
       if (per_gpu_.*resource > 0)
         usable = std::min(usable, std::floor(free(resource) / per_gpu_.*resource));
     }
-    return free(&Amounts::gpus) - usable;
+    return free(&GaugedAmounts::gpus) - usable;
   }
 
   const std::vector<Workload::Pod>& pods_;
   Figures& figures_;
-  const Amounts per_gpu_;
+  const GaugedAmounts per_gpu_;
   std::vector<Node> nodes_;
   std::vector<Place> places_;
-  Amounts allocatable_;
-  Amounts requested_;
+  GaugedAmounts allocatable_;
+  GaugedAmounts requested_;
   double waiting_ = 0;
   double nodes_used_ = 0;
   double stranded_gpus_ = 0;

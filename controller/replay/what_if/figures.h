@@ -12,7 +12,14 @@ namespace muster {
 // that belong to it. Utilisation is the share of all nodes' allocatable that is requested. A free
 // GPU is stranded if its node is in use, and lacks the cpu or memory that the median GPU comes
 // with.
-enum Gauge : uint8_t { kWaitingPods, kNodesUsed, kCpuUsed, kMemoryUsed, kGpusUsed, kStrandedGpus };
+enum GaugeIndex : uint8_t {
+  kWaitingPods,
+  kNodesUsed,
+  kCpuUsed,
+  kMemoryUsed,
+  kGpusUsed,
+  kStrandedGpus
+};
 
 inline constexpr auto kGaugeNames =
     std::to_array<std::string_view>({"waitingPods", "nodesUsed", "cpuUtilisation",

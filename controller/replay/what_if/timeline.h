@@ -10,7 +10,7 @@
 
 namespace muster {
 
-struct Amounts {
+struct GaugedAmounts {
   double cpu_millis = 0;
   double memory_bytes = 0;
   double gpus = 0;
@@ -36,7 +36,7 @@ class Timeline {
     Kind kind;
     PodNumber pod = 0;
     uint32_t node = 0;
-    Amounts allocatable;
+    GaugedAmounts allocatable;
   };
 
   void NotePod(Duration at, Step::Kind kind, PodNumber pod, std::string_view node = "") {

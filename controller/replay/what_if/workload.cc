@@ -41,9 +41,9 @@ bool BelongsToNode(const Object& pod) {
   return controller && IsOneOf(controller->kind(), {"DaemonSet", "Node"});
 }
 
-Amounts AmountsOf(const Demand& demand) {
-  Amounts amounts{static_cast<double>(demand.RequestFor(kCpu)),
-                  static_cast<double>(demand.RequestFor(kMemory))};
+GaugedAmounts AmountsOf(const Demand& demand) {
+  GaugedAmounts amounts{static_cast<double>(demand.RequestFor(kCpu)),
+                        static_cast<double>(demand.RequestFor(kMemory))};
   for (const auto& [resource, amount] : demand.requests)
     amounts.gpus += IsGpu(resource) ? static_cast<double>(amount) : 0;
   return amounts;

@@ -13,7 +13,7 @@ namespace muster {
 struct Workload {
   struct Pod {
     ObjectPtr object;  // As it arrived, without a status.
-    Amounts requests;
+    GaugedAmounts requests;
     Duration arrival{};
     // From its binding to its end, or all its life if it was never bound. Nothing if it has no end.
     std::optional<Duration> running_time;
