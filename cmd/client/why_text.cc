@@ -6,6 +6,7 @@
 #include <span>
 
 #include "cmd/client/print.h"
+#include "controller/plan/counted.h"
 #include "store/base/text.h"
 
 namespace muster {
@@ -21,10 +22,6 @@ using Nodes = std::span<const Json>;
 template <typename... Args>
 void Say(fmt::format_string<Args...> format, Args&&... args) {
   fmt::print("{}\n", Printable(fmt::format(format, std::forward<Args>(args)...)));
-}
-
-std::string Counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 // "a, b and c", or "a, b and 7 more".
@@ -215,7 +212,7 @@ void PrintScores(const std::vector<const Json*>& nodes) {
 
 void PrintRanking(const Json& why) {
   const Nodes fitting = Fitting(why);
-  const size_t nodes = why["nodes"].items().size();
+  const int64_t nodes = std::ssize(why["nodes"].items());
   if (nodes == 0) return Say("The cluster has no nodes.");
   Say("{} of {} fit{}.", fitting.size(), Counted(nodes, "node"), fitting.size() == 1 ? "s" : "");
   if (fitting.empty()) return Say("The nearest miss: {}.", Obstacles(why["nodes"].items().front()));
@@ -250,7 +247,8 @@ void PrintRejections(const Json& why) {
   fmt::print("\n");
   PrintTable(rows);
   if (groups.size() > kReasonsShown)
-    Say("-o json has {} more.", Counted(groups.size() - kReasonsShown, "rarer reason"));
+    Say("-o json has {} more.",
+        Counted(static_cast<int64_t>(groups.size() - kReasonsShown), "rarer reason"));
 }
 
 }  // namespace

@@ -8,9 +8,10 @@ namespace muster {
 
 class StoreReplica;
 
+using FindKeeper = std::function<std::shared_ptr<MinionKeeper>()>;
+
 // The handlers of `muster status`, `minions`, `why` and `replay`. The arguments must outlive them.
 // Only a leader has a keeper, and a single server has no `replica`.
-using FindKeeper = std::function<std::shared_ptr<MinionKeeper>()>;
 Extensions MakeExtensions(const Store& store, const FindKeeper& find_keeper,
                           const StoreReplica* replica);
 

@@ -17,6 +17,10 @@ std::vector<Reservation> Reservations(Site& site) {
   return reservations;
 }
 
+std::string ReasonFor(const Move& failed) {
+  return Concat("the pod ", NameOf(failed.pod), " would fit nowhere: ", failed.why_not);
+}
+
 // The room on the nodes that stay, less what the displaced pods ask for. No plan can overdraw it.
 class Pool {
  public:
@@ -134,10 +138,6 @@ class Planner {
     return failed;
   }
 
-  static std::string ReasonFor(const Move& failed) {
-    return Concat("the pod ", NameOf(failed.pod), " would fit nowhere: ", failed.why_not);
-  }
-
   // Gives up nodes whose pods fit nowhere, and returns how many. A node that stays has room for
   // others' pods too, so one is kept for about as many failures as it had pods.
   size_t TryChosen() {
@@ -212,11 +212,11 @@ ScaleDown PlanLoss(Site& site, const std::vector<ObjectPtr>& nodes, WallTime now
   plan.moves = Evacuate(site, pointers);
   const auto failed = std::ranges::find(plan.moves, "", &Move::to);
   for (const ObjectPtr& node : nodes) {
-    failed == plan.moves.end()
-        ? void(plan.remove.emplace_back(node->name()))
-        : plan.blocked.push_back(
-              {std::string(node->name()),
-               Concat("the pod ", NameOf(failed->pod), " would fit nowhere: ", failed->why_not)});
+    if (failed == plan.moves.end()) {
+      plan.remove.emplace_back(node->name());
+    } else {
+      plan.blocked.push_back({std::string(node->name()), ReasonFor(*failed)});
+    }
   }
   return plan;
 }

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <stop_token>
 
+#include "store/base/bell.h"
 #include "store/base/random.h"
 #include "store/base/time.h"
 
 namespace muster::record {
 
 // Returns early if `stop` is requested.
-inline void Sleep(Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-}
+inline void Sleep(Duration time, const std::stop_token& stop) { Bell().Await(stop, time); }
 
 // Waits twice as long after each failure in a row, and by chance up to half as long again, so that
 // a server that comes back is not met by every watch at once.

@@ -3,6 +3,7 @@
 #include <future>
 #include <numeric>
 
+#include "controller/replay/pod_life.h"
 #include "controller/replay/settings.h"
 #include "controller/replay/stretch.h"
 #include "controller/scheduler/scheduler.h"
@@ -25,8 +26,7 @@ void Derive(const Event& binding, Fleet& fleet, Decider& decider, ReplayCheck& c
   if (node != nullptr && node->name() == logged) return;
   ++check.mismatches;
   if (check.first_mismatches.size() == kMismatchesShown) return;
-  check.first_mismatches.push_back({binding.revision(),
-                                    std::string(Cut(binding.object->key, '/').second),
+  check.first_mismatches.push_back({binding.revision(), PodNameOf(*binding.object),
                                     std::string(logged), node != nullptr ? node->name() : ""});
 }
 

@@ -2,6 +2,7 @@
 
 #include "controller/replay/settings.h"
 #include "controller/scheduler/model/fleet.h"
+#include "controller/scheduler/model/pod_fields.h"
 #include "store/log/past.h"
 #include "store/log/steady.h"
 #include "store/schema/proto/core_v1.pb.h"
@@ -11,13 +12,6 @@ namespace {
 
 using corev1::Pod;
 using corev1::PodSpec;
-
-ObjectPtr Unbound(const Object& pod) {
-  const std::string spec =
-      WithField(BytesAt(pod.bytes, {Pod::kSpecFieldNumber}), PodSpec::kNodeNameFieldNumber, "");
-  return std::make_shared<Object>(pod.key, WithField(pod.bytes, Pod::kSpecFieldNumber, spec),
-                                  pod.revision);
-}
 
 // Derives decisions at rising revisions.
 class Deriver {
@@ -85,7 +79,7 @@ absl::StatusOr<std::optional<Why>> FindWhy(const Log& log, const State& present,
   if (const auto& end = why.life.binding ? why.life.binding : why.life.withdrawal) {
     RETURN_IF_ERROR(Within(fmt::format("the pod was on its node by revision {}", end->revision()),
                            log.CheckKept(end->revision() - 1)));
-    pod = end->before != nullptr ? end->before : Unbound(*end->object);
+    pod = end->before != nullptr ? end->before : BoundTo(*end->object, "");
     revision = end->revision() - 1;
   }
   ASSIGN_OR_RETURN(why.placement, deriver.Derive(pod, revision));

@@ -5,6 +5,7 @@
 #include "controller/client/client.h"
 #include "controller/client/loopback.h"
 #include "controller/minion/cloud/cloud.h"
+#include "store/net/curl.h"
 
 namespace muster {
 namespace {
@@ -45,11 +46,11 @@ Web::Web(std::string authority_file)
 absl::StatusOr<WebReply> Web::Exchange(const WebRequest& request, const Patience& patience) {
   if (!request.url.starts_with("https://") && !request.url.starts_with("http://"))
     return Failure("the address {} must start with https:// or http://", OriginOf(request.url));
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
+  CurlLines headers;
   for (const std::string& line : request.headers) {
     if (line.find_first_of("\r\n") != std::string::npos)
       return Failure("the value for {} holds a line break", Cut(line, ':').first);
-    headers.reset(curl_slist_append(headers.release(), line.c_str()));
+    headers.Add(line);
   }
   WebReply reply;
   CURL* curl = curl_.get();

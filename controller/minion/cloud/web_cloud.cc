@@ -2,11 +2,10 @@
 
 #include <absl/strings/str_replace.h>
 
-#include <condition_variable>
-#include <mutex>
 #include <set>
 
 #include "controller/client/client.h"
+#include "store/base/bell.h"
 #include "store/codec/json_text.h"
 
 namespace muster {
@@ -60,11 +59,7 @@ bool WebCloud::WaitToRetry(int attempt, Duration at_least) {
   if (attempt >= patience_.attempts) return false;
   const Duration base = kFirstBackOff * (1 << (attempt - 1));
   const Duration jittered = base + Duration(random_.Below(base.count()));
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, patience_.stop,
-                                         std::min(std::max(jittered, at_least), kLongestBackOff),
-                                         [] { return false; });
+  Bell().Await(patience_.stop, std::min(std::max(jittered, at_least), kLongestBackOff));
   return !patience_.IsSpent();
 }
 
