@@ -1,12 +1,10 @@
 #include "apiserver/proxy/aggregation.h"
 
-#include <absl/strings/ascii.h>
-#include <fmt/format.h>
-
 #include "apiserver/auth/permission.h"
 #include "apiserver/proxy/headers.h"
 #include "store/access/access.h"
 #include "store/rules/conditions.h"
+#include "store/value/web_url.h"
 
 namespace muster {
 namespace {
@@ -40,21 +38,12 @@ absl::Status AuthorizeByPath(const State& state, const HttpRequest& request, con
   return Authorize(state, *request.user, access);
 }
 
-std::string Escaped(std::string_view key) {
-  std::string escaped;
-  for (const char byte : key) {
-    const bool is_plain = absl::ascii_isalnum(byte) || byte == '-' || byte == '.' || byte == '_';
-    escaped += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<uint8_t>(byte));
-  }
-  return escaped;
-}
-
 absl::StatusOr<Headers> Introducing(const User& user) {
   Headers headers = {{"x-remote-user", user.name}, {"x-remote-uid", user.uid}};
   for (const std::string& group : user.groups) headers.emplace_back("x-remote-group", group);
   for (const auto& [key, values] : user.extra) {
     for (const std::string& value : values)
-      headers.emplace_back("x-remote-extra-" + Escaped(key), value);
+      headers.emplace_back("x-remote-extra-" + PercentEncoded(key, "-._"), value);
   }
   // The other side would trim the one, and take the other for more headers.
   for (const auto& [name, value] : headers) {

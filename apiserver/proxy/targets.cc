@@ -1,30 +1,18 @@
 #include "apiserver/proxy/targets.h"
 
-#include <cctype>
-
 #include "store/base/text.h"
+#include "store/value/web_url.h"
 
 namespace muster {
 namespace {
 
 using Parameters = std::vector<std::string>;
 
-// Percent-encodes all but letters, digits and `kept`.
-std::string Escape(std::string_view text, std::string_view kept) {
-  std::string escaped;
-  for (const char& each : text) {
-    const auto byte = static_cast<unsigned char>(each);
-    const bool is_plain = (byte < 128 && std::isalnum(byte) != 0) || Has(kept, {&each, 1});
-    escaped += is_plain ? std::string(1, each) : fmt::format("%{:02X}", byte);
-  }
-  return escaped;
-}
-
-std::string Segment(std::string_view text) { return "/" + Escape(text, "-._~:@=,+"); }
+std::string Segment(std::string_view text) { return "/" + PercentEncoded(text, "-._~:@=,+"); }
 
 // As it was sent, but for bytes that may not be in a request line.
 std::string QueryOf(const PassageCall& call) {
-  return Escape(Cut(call.http.target, '?').second, "-._~:@=,+&%/?;!$'()*[]");
+  return PercentEncoded(Cut(call.http.target, '?').second, "-._~:@=,+&%/?;!$'()*[]");
 }
 
 Parameters Named(const PassageCall& call, std::initializer_list<std::string_view> names) {

@@ -1,5 +1,7 @@
 #include "store/value/web_url.h"
 
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "store/base/text.h"
@@ -30,6 +32,15 @@ std::optional<WebUrl> WebUrl::Parse(std::string_view text) {
 
 std::string WebUrl::Authority() const {
   return Concat(Has(host, ":") ? Concat("[", host, "]") : host, port.empty() ? "" : ":", port);
+}
+
+std::string PercentEncoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char byte : text) {
+    const bool is_plain = absl::ascii_isalnum(byte) || Has(kept, {&byte, 1});
+    encoded += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<uint8_t>(byte));
+  }
+  return encoded;
 }
 
 std::optional<std::string> PercentDecoded(std::string_view text, char plus) {

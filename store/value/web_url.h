@@ -24,6 +24,9 @@ struct WebUrl {
   std::string fragment;
 };
 
+// Escapes all but letters, digits and the bytes of `kept`.
+std::string PercentEncoded(std::string_view text, std::string_view kept);
+
 // `plus` is what a plus sign stands for. Returns nothing if an escape is broken.
 std::optional<std::string> PercentDecoded(std::string_view text, char plus = '+');
 

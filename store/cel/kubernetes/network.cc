@@ -36,13 +36,7 @@ Value QueryOf(Call call) {
 }
 
 std::string EscapedPath(const Url& url) {
-  std::string escaped;
-  for (const char byte : url.path) {
-    const bool is_plain =
-        std::isalnum(static_cast<uint8_t>(byte)) != 0 || Has("-_.~!$&'()*+,;=:@[]/%", {&byte, 1});
-    escaped += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<uint8_t>(byte));
-  }
-  return escaped;
+  return PercentEncoded(url.path, "-_.~!$&'()*+,;=:@[]/%");
 }
 
 template <bool IsRange>
