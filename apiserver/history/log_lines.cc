@@ -86,9 +86,7 @@ absl::StatusOr<std::vector<Event>> BaseAt(const LineRequest& request, Revision r
 // Unlike a past state, a range of events may start before what is kept.
 absl::StatusOr<Revision> Bound(const LineRequest& request, std::string_view name, Revision absent) {
   if (!request.url.Has(name)) return absent;
-  ASSIGN_OR_RETURN(const When when, ParseWhen(request.url.Get(name)));
-  return RevisionAt(request.store.log(), when, request.store.Now().wall,
-                    request.present.revision());
+  return FindRevision(request.store, request.present, request.url.Get(name));
 }
 
 }  // namespace

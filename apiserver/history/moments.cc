@@ -52,4 +52,10 @@ absl::StatusOr<PastMoment> FindMoment(const Store& store, const State& present,
   return ReadSteadily(store.log(), [&] { return SearchMoment(store, present, when); });
 }
 
+absl::StatusOr<Revision> FindRevision(const Store& store, const State& present,
+                                      std::string_view when) {
+  ASSIGN_OR_RETURN(const When parsed, ParseWhen(when));
+  return RevisionAt(store.log(), parsed, store.Now().wall, present.revision());
+}
+
 }  // namespace muster

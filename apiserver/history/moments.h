@@ -17,4 +17,8 @@ struct PastMoment {
 absl::StatusOr<PastMoment> FindMoment(const Store& store, const State& present,
                                       std::string_view when);
 
+// Reads a WHEN as RevisionAt does, so one outside that range is left for the caller to judge.
+absl::StatusOr<Revision> FindRevision(const Store& store, const State& present,
+                                      std::string_view when);
+
 }  // namespace muster

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "apiserver/history/moments.h"
 #include "controller/plan/node_template.h"
 #include "controller/replay/check.h"
 #include "controller/replay/what_if/what_if.h"
 #include "controller/scheduler/policy/policy_file.h"
 #include "store/codec/json_text.h"
-#include "store/log/past.h"
 
 namespace muster {
 namespace {
@@ -70,9 +70,7 @@ absl::StatusOr<WhatIf> ReadWhatIf(const Json& flags) {
 absl::StatusOr<Revision> Resolve(const Json& text, Revision otherwise, const Store& store,
                                  const State& present) {
   if (text.is_null()) return otherwise;
-  ASSIGN_OR_RETURN(const When when, ParseWhen(text.text()));
-  ASSIGN_OR_RETURN(const Revision revision,
-                   RevisionAt(store.log(), when, store.Now().wall, present.revision()));
+  ASSIGN_OR_RETURN(const Revision revision, FindRevision(store, present, text.text()));
   return std::clamp(revision, store.log().floor(), present.revision());
 }
 

@@ -1,10 +1,10 @@
 #include "cmd/server/why_reply.h"
 
+#include "apiserver/history/moments.h"
 #include "controller/replay/why.h"
 #include "controller/scheduler/model/pod_fields.h"
 #include "controller/scheduler/scheduler.h"
 #include "store/codec/protobuf.h"
-#include "store/log/past.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/state/index.h"
 #include "store/value/api_error.h"
@@ -111,8 +111,7 @@ absl::StatusOr<Json> DescribeWhy(const Store& store, const Url& url) {
   const State present = store.Snapshot();
   Revision revision = present.revision();
   if (url.Has("at")) {
-    ASSIGN_OR_RETURN(const When when, ParseWhen(url.Get("at")));
-    ASSIGN_OR_RETURN(revision, RevisionAt(store.log(), when, store.Now().wall, revision));
+    ASSIGN_OR_RETURN(revision, FindRevision(store, present, url.Get("at")));
     if (revision > present.revision())
       return BadInput("there is no revision {} yet; the newest is {}", revision,
                       present.revision());
