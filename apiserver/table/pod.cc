@@ -34,13 +34,15 @@ std::string ReasonOf(const corev1::ContainerStateTerminated& end) {
 
 // Returns whether the pod is past its init containers. If so, only sidecars' restarts count.
 bool SummarizeInit(const corev1::Pod& pod, Summary& summary) {
+  ViewSet sidecars;
+  for (const corev1::Container& container : pod.spec().init_containers()) {
+    if (IsSidecar(container)) sidecars.insert(container.name());
+  }
   Restarts of_sidecars;
   bool is_past = true;
   for (int i = 0; is_past && i < pod.status().init_container_statuses_size(); ++i) {
     const ContainerStatus& container = pod.status().init_container_statuses(i);
-    const auto* spec =
-        FindBy(pod.spec().init_containers(), &corev1::Container::name, container.name());
-    const bool is_sidecar = spec != nullptr && IsSidecar(*spec);
+    const bool is_sidecar = sidecars.contains(container.name());
     const corev1::ContainerState& state = container.state();
     summary.restarts.Count(container);
     if (is_sidecar) of_sidecars.Count(container);
@@ -82,10 +84,14 @@ void SummarizeContainers(const corev1::Pod& pod, Summary& summary) {
 
 std::string ReadinessGates(const corev1::Pod& pod) {
   const auto& gates = pod.spec().readiness_gates();
-  const auto open = std::ranges::count_if(gates, [&](const auto& gate) {
-    return IsTrue(pod.status().conditions(), gate.condition_type());
-  });
-  return gates.empty() ? "<none>" : fmt::format("{}/{}", open, gates.size());
+  if (gates.empty()) return "<none>";
+  ViewSet met;
+  for (const corev1::PodCondition& condition : pod.status().conditions()) {
+    if (condition.status() == "True") met.insert(condition.type());
+  }
+  const auto open = std::ranges::count_if(
+      gates, [&](const auto& gate) { return met.contains(gate.condition_type()); });
+  return fmt::format("{}/{}", open, gates.size());
 }
 
 }  // namespace

@@ -45,6 +45,21 @@ auto& Slot(Repeated<Entry>* map, std::string_view key) {
   return *map->Mutable(at)->mutable_value();
 }
 
+// Sets each of `entries` in a map of strings. Unlike a Slot for each, it moves the rest only once.
+template <typename Entry, typename Source>
+void SetAll(Repeated<Entry>* map, const Repeated<Source>& entries) {
+  const int known = map->size();
+  int at = 0;
+  for (const Source& entry : entries) {
+    while (at < known && map->Get(at).key() < entry.key()) ++at;
+    Entry* own = at < known && map->Get(at).key() == entry.key() ? map->Mutable(at) : map->Add();
+    own->set_key(entry.key());
+    own->set_value(entry.value());
+  }
+  if (map->size() > known)
+    std::ranges::sort(map->pointer_begin(), map->pointer_end(), {}, &Entry::key);
+}
+
 template <typename T, typename Predicate>
 void EraseIf(Repeated<T>* list, Predicate predicate) {
   const auto kept_end = std::stable_partition(list->pointer_begin(), list->pointer_end(),

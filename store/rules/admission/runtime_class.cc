@@ -64,8 +64,8 @@ absl::Status AdmitRuntimeClass(corev1::Pod& pod, Context& context) {
     const std::string* own = Lookup(spec.node_selector(), label.key());
     if (own != nullptr && *own != label.value())
       return refuse(Concat("spec.nodeSelector[", label.key(), "] differs from the RuntimeClass's"));
-    Slot(spec.mutable_node_selector(), label.key()) = label.value();
   }
+  SetAll(spec.mutable_node_selector(), runtime.scheduling().node_selector());
   AddTolerations(spec, runtime.scheduling().tolerations());
   return absl::OkStatus();
 }

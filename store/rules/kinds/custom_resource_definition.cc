@@ -138,6 +138,20 @@ void ValidateVersions(const Spec& spec, const Path& at) {
                       ValidateColumns);
 }
 
+void ValidateStoredVersions(const Spec& spec, const Repeated<std::string>& stored, const Path& at) {
+  if (stored.empty()) at.Invalid("must have at least one stored version");
+  const ViewSet stored_names(stored.begin(), stored.end());
+  ViewSet names;
+  for (const Version& version : spec.versions()) {
+    names.insert(version.name());
+    if (version.storage() && !stored_names.contains(version.name()))
+      at.Invalid("must have the storage version " + version.name());
+  }
+  at.Each(stored, [&](const std::string& name, const Path& here) {
+    if (!names.contains(name)) here.Invalid(name, "missing from spec.versions");
+  });
+}
+
 void ValidateConversion(const apiextensionsv1::CustomResourceConversion& conversion,
                         const Path& at) {
   if (!at["strategy"].OneOf(conversion.strategy(), {"None", "Webhook"})) return;
@@ -183,17 +197,8 @@ class ForDefinitions final : public KindRules<CustomResourceDefinition> {
   void Validate(const CustomResourceDefinition& definition, const CustomResourceDefinition* old,
                 const Context& context, const Path& at) const override {
     const Spec& spec = definition.spec();
-    const auto& stored = definition.status().stored_versions();
-    if (stored.empty())
-      at["status.storedVersions"].Invalid("must have at least one stored version");
-    for (const Version& version : spec.versions()) {
-      if (version.storage() && !Contains(stored, version.name()))
-        at["status.storedVersions"].Invalid("must have the storage version " + version.name());
-    }
-    at["status.storedVersions"].Each(stored, [&](const std::string& name, const Path& here) {
-      if (FindBy(spec.versions(), &Version::name, name) == nullptr)
-        here.Invalid(name, "missing from spec.versions");
-    });
+    ValidateStoredVersions(spec, definition.status().stored_versions(),
+                           at["status.storedVersions"]);
     if (context.subresource() == "status") return;
 
     ValidateIdentity(definition, at);

@@ -88,8 +88,7 @@ bool IsMarked(const Secret& secret) {
 class ForSecrets final : public KindRules<Secret> {
   void Default(Secret& secret) const override {
     Fill(secret.mutable_type(), "Opaque");
-    for (const auto& entry : secret.string_data())
-      Slot(secret.mutable_data(), entry.key()) = entry.value();
+    SetAll(secret.mutable_data(), secret.string_data());
     secret.clear_string_data();
     const auto lacks_value = [](const auto& entry) { return entry.value().empty(); };
     if (IsMarked(secret) && !secret.data().empty() &&

@@ -1,9 +1,9 @@
 #include <absl/container/flat_hash_set.h>
 
+#include "store/base/string_map.h"
 #include "store/rules/catalog.h"
 #include "store/rules/kinds/service.h"
 #include "store/state/index.h"
-#include "store/value/entries.h"
 
 namespace muster {
 namespace {
@@ -70,10 +70,13 @@ class Allocator {
         at.Invalid(asked, "provided port is already allocated");
       return asked;
     }
-    const auto port = Pick(kFirstNodePort, kLastNodePort, [&](uint64_t each) {
+    const auto is_available = [&](uint64_t each) {
       return own_ports_.insert(static_cast<int32_t>(each)).second &&
              IsFree(HoldsNodePort(static_cast<int32_t>(each)));
-    });
+    };
+    const auto port =
+        are_ports_used_up_ ? std::nullopt : Pick(kFirstNodePort, kLastNodePort, is_available);
+    are_ports_used_up_ = !port;
     if (!port) at.Invalid("failed to allocate a nodePort: the range is full");
     return static_cast<int32_t>(port.value_or(0));
   }
@@ -99,6 +102,7 @@ class Allocator {
   Context& context_;
   const Path& at_;
   absl::flat_hash_set<int32_t> own_ports_;
+  bool are_ports_used_up_ = false;
 };
 
 // An update that leaves an allocation out keeps it, and one that no longer needs it gives it up.
@@ -111,11 +115,14 @@ void Inherit(corev1::ServiceSpec& spec, const corev1::ServiceSpec& old) {
     spec.clear_ip_families();
     spec.clear_ip_family_policy();
   }
+  StringMap<int32_t> node_ports;
+  for (const corev1::ServicePort& port : old.ports())
+    node_ports.emplace(port.name(), port.node_port());
   for (corev1::ServicePort& port : *spec.mutable_ports()) {
-    const auto* before = FindBy(old.ports(), &corev1::ServicePort::name, port.name());
-    if (before == nullptr) continue;
-    if (UsesNodePorts(spec) && port.node_port() == 0) port.set_node_port(before->node_port());
-    if (!UsesNodePorts(spec) && port.node_port() == before->node_port()) port.clear_node_port();
+    const auto before = node_ports.find(port.name());
+    if (before == node_ports.end()) continue;
+    if (UsesNodePorts(spec) && port.node_port() == 0) port.set_node_port(before->second);
+    if (!UsesNodePorts(spec) && port.node_port() == before->second) port.clear_node_port();
   }
   if (NeedsHealthCheckPort(spec)) {
     if (spec.health_check_node_port() == 0)

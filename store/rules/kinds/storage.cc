@@ -55,8 +55,9 @@ void ValidateTopologies(const Repeated<corev1::TopologySelectorTerm>& terms, con
     term_at["matchLabelExpressions"].Each(
         term.match_label_expressions(), [&](const auto& expression, const Path& here) {
           if (expression.values().empty()) here["values"].Required();
+          auto& values = meaning[expression.key()];
           here["values"].Each(expression.values(), [&](const std::string& value, const Path& own) {
-            if (!meaning[expression.key()].insert(value).second) own.Duplicate(value);
+            own.Unique(values, value);
           });
           here["key"].Matches(CheckQualifiedName, expression.key());
           if (!keys.insert(expression.key()).second) here["key"].Duplicate(expression.key());

@@ -18,15 +18,26 @@ void Raise(Totals& totals, std::string_view name, Millis amount) {
   total = std::max(total, amount);
 }
 
+// What the kubelet says that containers have, by their names.
+using Holdings = absl::btree_map<std::string_view, const ResourceList*>;
+
+Holdings HoldingsIn(const Repeated<corev1::ContainerStatus>& statuses, Side side) {
+  Holdings holdings;
+  for (const corev1::ContainerStatus& status : statuses) {
+    if (const ResourceList& held = (status.resources().*side)(); !held.empty())
+      holdings.emplace(status.name(), &held);
+  }
+  return holdings;
+}
+
 // While a container is being resized, it holds the larger of what it has and what it wants.
-Totals NeedOf(const corev1::Container& container, const Repeated<corev1::ContainerStatus>& statuses,
-              Side side, RequestRules rules) {
+Totals NeedOf(const corev1::Container& container, const Holdings& holdings, Side side,
+              RequestRules rules) {
   Totals need;
   for (const auto& entry : (container.resources().*side)())
     need[entry.key()] = MillisOf(entry.value());
-  if (const auto* status = FindBy(statuses, &corev1::ContainerStatus::name, container.name())) {
-    for (const auto& entry : (status->resources().*side)())
-      Raise(need, entry.key(), MillisOf(entry.value()));
+  if (const auto held = holdings.find(container.name()); held != holdings.end()) {
+    for (const auto& entry : *held->second) Raise(need, entry.key(), MillisOf(entry.value()));
   }
   if (rules.assumes_minimum) {
     need.try_emplace(kCpu, kAssumedCpuMillis);
@@ -38,17 +49,16 @@ Totals NeedOf(const corev1::Container& container, const Repeated<corev1::Contain
 Totals TotalsOf(const corev1::Pod& pod, Side side, RequestRules rules) {
   Totals running;
   Totals starting;
+  const Holdings of_init = HoldingsIn(pod.status().init_container_statuses(), side);
+  const Holdings of_main = HoldingsIn(pod.status().container_statuses(), side);
   for (const corev1::Container& container : pod.spec().init_containers()) {
-    for (const auto& [name, need] :
-         NeedOf(container, pod.status().init_container_statuses(), side, rules)) {
+    for (const auto& [name, need] : NeedOf(container, of_init, side, rules)) {
       Raise(starting, name, running[name] + need);
       if (IsSidecar(container)) running[name] += need;
     }
   }
   for (const corev1::Container& container : pod.spec().containers()) {
-    for (const auto& [name, need] :
-         NeedOf(container, pod.status().container_statuses(), side, rules))
-      running[name] += need;
+    for (const auto& [name, need] : NeedOf(container, of_main, side, rules)) running[name] += need;
   }
   for (const auto& [name, need] : starting) Raise(running, name, need);
   if (rules.counts_pod_level) {

@@ -48,8 +48,7 @@ absl::StatusOr<std::string> Bind(const Object& old, std::string_view sent, Conte
   if (binding.metadata().annotations().empty()) return pod;
 
   auto metadata = Parse<metav1::ObjectMeta>(old.metadata().bytes());
-  for (const auto& entry : binding.metadata().annotations())
-    Slot(metadata.mutable_annotations(), entry.key()) = entry.value();
+  SetAll(metadata.mutable_annotations(), binding.metadata().annotations());
   return WithField(pod, MetadataView::kField, metadata.SerializeAsString());
 }
 
