@@ -53,6 +53,7 @@ class Autoscaler final : public Reconciler {
     if (event.after() == nullptr) {
       selections_.Erase(object.key);
       dampers_.erase(object.key);
+      planned_changes_.erase(object.key);
     }
     if (!event.actor.IsController(name())) Wake(object.key);
   }
@@ -111,7 +112,7 @@ class Autoscaler final : public Reconciler {
         {"AbleToScale", "True", "SucceededRescale",
          fmt::format("the HPA controller was able to update the target scale to {}", replicas)});
     SetTime(look.status.mutable_last_scale_time(), look.now.wall);
-    last_change_ = replicas - current;
+    planned_changes_[key] = replicas - current;
   }
 
   // The metric that calls for most decides. While one cannot be read, nothing shrinks.
@@ -170,14 +171,14 @@ class Autoscaler final : public Reconciler {
                const absl::StatusOr<Outcome>& outcome, Cluster& cluster) override {
     if (!request.has_own_type()) return;
     outcome.ok()
-        ? dampers_[key].NoteChange(last_change_, cluster.now().uptime)
+        ? dampers_[key].NoteChange(planned_changes_[key], cluster.now().uptime)
         : Tell(key, {true, "FailedRescale", std::string(MessageOf(outcome.status()))}, cluster);
   }
 
   const std::shared_ptr<const Meter> meter_;
   PodSelections selections_;
   StringMap<Damper> dampers_;
-  int64_t last_change_ = 0;  // Of the plan that is being written.
+  StringMap<int64_t> planned_changes_;  // By key, since several plans may wait for webhooks.
 };
 
 }  // namespace

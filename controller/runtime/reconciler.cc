@@ -26,6 +26,8 @@ void Reconciler::Observe(const Event& event, const State& state) {
     plan.writes.clear();
     plan.remarks.clear();
     Wake(key);
+  } else if (event.after() == nullptr && key != active_key_ && entries_.contains(key)) {
+    Wake(key);  // So that it is forgotten now: its timer may have years to run.
   }
   Notice(event, state);
   noticed_ = nullptr;
@@ -100,7 +102,10 @@ void Reconciler::WriteNext(Cluster& cluster) {
         suspended_[key].outcome = std::move(late);
         answered_.push_back(key);
       });
-  if (!IsAwaitingWebhooks(outcome.status())) return TakeOutcome(request, outcome, cluster);
+  if (!IsAwaitingWebhooks(outcome.status())) {
+    Written(active_key_, request, outcome, cluster);
+    return TakeOutcome(request, outcome, cluster);
+  }
   suspended_[std::exchange(active_key_, {})] = {std::exchange(plan_, {}), active_cause_,
                                                 std::move(request), outcome};
 }
@@ -112,12 +117,14 @@ void Reconciler::ResumePlan(Cluster& cluster) {
   plan_ = std::move(resumed.plan);
   active_cause_ = resumed.cause;
   if (resumed.was_woken) Schedule(active_key_, entries_[active_key_], cluster.now().uptime);
+  // If the object has gone meanwhile, nothing would erase what a subclass notes about it now.
+  if (cluster.state().Find(active_key_) != nullptr)
+    Written(active_key_, resumed.request, resumed.outcome, cluster);
   TakeOutcome(resumed.request, resumed.outcome, cluster);
 }
 
 void Reconciler::TakeOutcome(const Request& request, const absl::StatusOr<Outcome>& outcome,
                              Cluster& cluster) {
-  Written(active_key_, request, outcome, cluster);
   const bool was_gone = request.verb == Verb::kDelete && absl::IsNotFound(outcome.status());
   if (!outcome.ok() && !was_gone) FinishPlan(cluster.now().uptime, true);
 }
