@@ -17,14 +17,17 @@ class PodSelections {
   // Takes a change of a pod, and visits each key that selects it or did.
   void Observe(const Event& pod, absl::FunctionRef<void(std::string_view)> visit);
 
-  // In the order of their names. Only the first call for a selector searches its namespace.
+  // In the order of their names. One search of a namespace serves all its new selectors.
   std::vector<ObjectPtr> PodsOf(std::string_view key, const State& state);
 
   const SelectorBook& book() const { return book_; }
 
  private:
+  void SearchNamespaceOf(std::string_view key, const State& state);
+
   SelectorBook book_;
   StringMap<absl::btree_set<std::string>> members_;
+  absl::btree_set<std::string> unsearched_;  // The keys in the book that `members_` lacks.
 };
 
 }  // namespace muster
