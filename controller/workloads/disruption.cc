@@ -62,9 +62,11 @@ class Budgets final : public Reconciler {
       selections_.Observe(event, [&](std::string_view key) { Wake(key); });
     } else if (object.Is(ResourceOf<PodDisruptionBudget>().storage_name)) {
       const auto budget = Parse<PodDisruptionBudget>(object.bytes);
-      event.after() != nullptr&& budget.spec().has_selector()
-          ? selections_.Set(object.key, Selector(budget.spec().selector()))
-          : selections_.Erase(object.key);
+      if (event.after() != nullptr && budget.spec().has_selector()) {
+        selections_.Set(object.key, Selector(budget.spec().selector()));
+      } else {
+        selections_.Erase(object.key);
+      }
       if (event.after() == nullptr) evictions_.erase(object.key);
       Wake(object.key);
     } else if (const auto readers = readers_.extract(object.key)) {
@@ -141,7 +143,10 @@ class Budgets final : public Reconciler {
       if (uid.empty()) unmanaged.push_back(pod.object->name());
       if (uid.empty() || !controllers.insert(uid).second) continue;
       ASSIGN_OR_RETURN(const Scalable owner, ScaleOfController(*pod.object, state));
-      readers_[owner.object->key].insert(key);
+      // Budgets may come and go while the workload never changes.
+      if (StringSet& readers = readers_[owner.object->key]; readers.insert(key).second)
+        absl::erase_if(readers,
+                       [&](const std::string& each) { return state.Find(each) == nullptr; });
       if (counted.insert(owner.object->key).second) sum += owner.scale.spec().replicas();
     }
     if (!unmanaged.empty()) {

@@ -1,6 +1,6 @@
 #include "controller/workloads/owner.h"
 
-#include "controller/workloads/replica.h"
+#include "controller/scheduler/model/pod_fields.h"
 #include "store/state/index.h"
 #include "store/state/metadata_fields.h"
 
@@ -20,7 +20,7 @@ bool BeginsToGo(const Event& event) {
 
 bool EndsNow(const Event& event) {
   return event.before != nullptr && !event.object->metadata().is_terminating() &&
-         HasEnded(*event.object) && !HasEnded(*event.before);
+         IsFinished(event.object->bytes) && !IsFinished(event.before->bytes);
 }
 
 }  // namespace

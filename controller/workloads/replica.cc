@@ -59,8 +59,6 @@ std::vector<Replica> ReplicasOf(const std::vector<ObjectPtr>& pods) {
   return replicas;
 }
 
-bool HasEnded(const Object& pod) { return IsOneOf(PhaseOf(pod), {"Succeeded", "Failed"}); }
-
 void SortForDeletion(std::vector<Replica>& replicas) {
   absl::flat_hash_map<std::string_view, int> crowding;
   for (const Replica& replica : replicas) ++crowding[replica.node];

@@ -33,7 +33,6 @@ struct Replica {
 };
 
 std::vector<Replica> ReplicasOf(const std::vector<ObjectPtr>& pods);
-bool HasEnded(const Object& pod);
 
 // The least useful go first, then those on crowded nodes, then the least proven.
 void SortForDeletion(std::vector<Replica>& replicas);

@@ -1,5 +1,6 @@
 // Each plan takes one step. What it writes wakes the Deployment again, for the next.
 #include "controller/runtime/stopwatches.h"
+#include "controller/scheduler/model/pod_fields.h"
 #include "controller/workloads/deployment/sets.h"
 #include "controller/workloads/deployment/status.h"
 #include "controller/workloads/owner.h"
@@ -44,13 +45,16 @@ class Deployments final : public Owner {
 
   void NoticeOther(const Event& event, const State& /*state*/) override {
     if (draining_.empty() || !event.object->Is(kPods)) return;
-    if (const auto waiter = draining_.extract(ControllerView(*event.object).uid))
+    // A pod may also leave its set by being released.
+    const Object& pod = event.before != nullptr ? *event.before : *event.object;
+    if (const auto waiter = draining_.extract(ControllerView(pod).uid))
       WakeWorkload(waiter.mapped());
   }
 
   void Forget(const std::string& key) override {
     stalls_.Forget(key);
     refusals_.erase(key);
+    absl::erase_if(draining_, [&](const auto& each) { return each.second == key; });
   }
 
   Plan Reconcile(const Object& object, const State& state, Moment now) override {
@@ -97,7 +101,8 @@ class Deployments final : public Owner {
       if (!stage.is_empty()) return true;
       const std::string& uid = stage.set.metadata().uid();
       const std::vector<ObjectPtr> pods = state.ListTerm(OwnedBy(uid), Concat(kPods, "/"));
-      if (std::ranges::all_of(pods, [](const ObjectPtr& pod) { return HasEnded(*pod); })) continue;
+      if (std::ranges::all_of(pods, [](const ObjectPtr& pod) { return IsFinished(pod->bytes); }))
+        continue;
       draining_[uid] = rollout.object.key;
       return true;
     }

@@ -117,7 +117,7 @@ class Jobs final : public Owner {
 
  private:
   struct Timers {
-    Stopwatches watches;  // Of the Job's start, and of each unreplaced pod by its index.
+    Stopwatches watches;  // Of the Job's start, and of each unreplaced pod by its uid.
     int64_t failures_in_a_row = 0;
     Uptime last_failure{};
   };

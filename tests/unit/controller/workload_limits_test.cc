@@ -120,6 +120,20 @@ TEST_F(WorkloadLimitsTest, AJumpOfTheClockEndsNoJobAndDeletesNone) {
   EXPECT_TRUE(cluster_.Get(kJob).is_null());
 }
 
+TEST_F(WorkloadLimitsTest, ARecreationGoesOnOnceAStuckPodIsReleased) {
+  cluster_.Create(Workload("Deployment", "replicas: 1, strategy: {type: Recreate}"));
+  cluster_.Settle();
+  const std::string stuck = cluster_.state().List(kPodKeys).at(0)->key;
+  cluster_.Patch(stuck, "{metadata: {finalizers: [example.com/hold]}}");
+  cluster_.Patch("deployments.apps/default/w",
+                 "{spec: {template: {metadata: {annotations: {version: two}}}}}");
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.List(kPodKeys), SizeIs(1));
+  cluster_.Patch(stuck, "{metadata: {labels: {a: other}}}");
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.List(kPodKeys), SizeIs(2));
+}
+
 TEST_F(WorkloadLimitsTest, ACronJobKeepsToItsConcurrencyPolicy) {
   for (const auto& [policy, jobs] : {std::pair("Allow", 5), {"Forbid", 1}, {"Replace", 1}}) {
     const std::string name = Lower(policy);
