@@ -1,5 +1,6 @@
 #include "controller/housekeeping/housekeeping.h"
 #include "controller/runtime/owning.h"
+#include "store/codec/repeated_field.h"
 #include "store/rules/metadata.h"
 #include "store/state/index.h"
 #include "store/state/metadata_fields.h"
@@ -9,6 +10,12 @@ namespace {
 
 bool IsWaitingOn(const Object& object, std::string_view finalizer) {
   return object.metadata().is_terminating() && HasFinalizer(object, finalizer);
+}
+
+bool HaveSameOwners(const Object& left, const Object& right) {
+  constexpr uint32_t kOwners = metav1::ObjectMeta::kOwnerReferencesFieldNumber;
+  return AllOfField(left.metadata().bytes(), kOwners) ==
+         AllOfField(right.metadata().bytes(), kOwners);
 }
 
 enum class Standing : uint8_t { kPresent, kGone, kAwaitsDependents };
@@ -42,7 +49,11 @@ class GarbageCollector final : public Reconciler {
     if (starts_waiting_on(kForegroundFinalizer) || starts_waiting_on(kOrphanFinalizer))
       Wake(object.key);
 
-    for (const Object* version : {event.before.get(), event.after()}) {
+    const Object* before =
+        event.type == EventType::kModified && HaveSameOwners(*event.before, object)
+            ? nullptr
+            : event.before.get();
+    for (const Object* version : {before, event.after()}) {
       if (version == nullptr) continue;
       for (const metav1::OwnerReference& owner : OwnersOf(*version)) {
         const Standing standing = StandingOf(owner, object, state);

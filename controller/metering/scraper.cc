@@ -5,8 +5,8 @@
 #include <atomic>
 #include <thread>
 
+#include "controller/nodes/health.h"
 #include "store/codec/protobuf.h"
-#include "store/rules/conditions.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/state/index.h"
 
@@ -16,16 +16,12 @@ namespace {
 constexpr size_t kMostAtOnce = 16;
 
 bool HasLiveKubelet(const Object& node) {
-  using corev1::NodeStatus;
-  const std::string_view status = BytesAt(node.bytes, {corev1::Node::kStatusFieldNumber});
-  if (BytesAt(status, {NodeStatus::kDaemonEndpointsFieldNumber,
-                       corev1::NodeDaemonEndpoints::kKubeletEndpointFieldNumber})
-          .empty())
-    return false;
-  const auto parsed = Parse<NodeStatus>(status);
-  const auto* ready = FindCondition(parsed.conditions(), "Ready");
-  return parsed.daemon_endpoints().kubelet_endpoint().port() > 0 &&
-         (ready == nullptr || ready->status() != "Unknown");
+  const std::string_view endpoint =
+      BytesAt(node.bytes,
+              {corev1::Node::kStatusFieldNumber, corev1::NodeStatus::kDaemonEndpointsFieldNumber,
+               corev1::NodeDaemonEndpoints::kKubeletEndpointFieldNumber});
+  return Parse<corev1::DaemonEndpoint>(endpoint).port() > 0 &&
+         Readiness::Of(node).status != "Unknown";
 }
 
 }  // namespace

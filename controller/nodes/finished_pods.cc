@@ -4,6 +4,7 @@
 #include "controller/scheduler/model/pod_fields.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/state/index.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
@@ -15,7 +16,7 @@ struct Rank {
   auto operator<=>(const Rank&) const = default;
 
   bool ran_to_its_end = false;  // And was not evicted by its kubelet.
-  int64_t created_seconds = 0;
+  WallTime created;
   std::string key;
 };
 
@@ -25,7 +26,7 @@ std::optional<Rank> RankOf(const Object* pod) {
     return std::nullopt;
   const std::string_view reason =
       BytesAt(pod->bytes, {corev1::Pod::kStatusFieldNumber, corev1::PodStatus::kReasonFieldNumber});
-  return Rank{reason != "Evicted", CreatedSecondsOf(*pod), pod->key};
+  return Rank{reason != "Evicted", CreationOf(*pod), pod->key};
 }
 
 class FinishedPodCollector final : public Controller {

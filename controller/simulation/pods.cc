@@ -10,6 +10,7 @@
 #include "store/codec/protobuf.h"
 #include "store/rules/pod/pod.h"
 #include "store/state/index.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
@@ -35,11 +36,9 @@ bool NeedsCare(const Object& pod) {
   const uint64_t observed = FindField(BytesAt(pod.bytes, {Pod::kStatusFieldNumber}),
                                       PodStatus::kObservedGenerationFieldNumber)
                                 .integer;
-  const uint64_t generation =
-      FindField(pod.metadata().bytes(), metav1::ObjectMeta::kGenerationFieldNumber).integer;
   const PodScript script = PodScript::Of(pod);
   return script.is_eventful() || !script.complaints.empty() ||
-         (observed != 0 && observed != generation) ||
+         (observed != 0 && std::cmp_not_equal(observed, GenerationOf(pod))) ||
          FindField(spec, PodSpec::kReadinessGatesFieldNumber).number != 0 ||
          FindField(spec, PodSpec::kActiveDeadlineSecondsFieldNumber).number != 0;
 }
@@ -50,7 +49,7 @@ class PodSimulator final : public Reconciler {
 
  private:
   // What is remembered of a pod while it waits for a time or for an object.
-  struct Vigil {
+  struct Progress {
     PodStage stage = PodStage::kUnstarted;
     Uptime began{};
     Uptime stage_began{};
@@ -77,17 +76,18 @@ class PodSimulator final : public Reconciler {
   void NoticePod(const Event& event) {
     const Object& pod = *event.object;
     addresses_.Observe(event);
-    if (event.after() == nullptr || StageOf(pod.bytes) == PodStage::kFinished) TakeVigil(pod.key);
+    if (event.after() == nullptr || StageOf(pod.bytes) == PodStage::kFinished)
+      TakeProgress(pod.key);
     if (event.after() == nullptr) return;
-    const bool was_eventful = event.before != nullptr && !NodeOfPod(pod.bytes).empty() &&
-                              PodScript::Of(*event.before).is_eventful();
-    if (was_eventful || NeedsCare(pod)) Wake(pod.key);
+    if (NeedsCare(pod) || (event.before != nullptr && !NodeOfPod(pod.bytes).empty() &&
+                           PodScript::Of(*event.before).is_eventful()))
+      Wake(pod.key);
   }
 
   Plan Reconcile(const Object& object, const State& state, Moment now) override {
     const PodStage stage = StageOf(object.bytes);
-    Vigil vigil = TakeVigil(object.key).value_or(Vigil{stage, now.uptime, now.uptime});
-    if (std::exchange(vigil.stage, stage) != stage) vigil.stage_began = now.uptime;
+    Progress progress = TakeProgress(object.key).value_or(Progress{stage, now.uptime, now.uptime});
+    if (std::exchange(progress.stage, stage) != stage) progress.stage_began = now.uptime;
     const bool is_deleted = object.metadata().is_terminating();
     const ObjectPtr& node = state.Find(Key{kNodes, "", NodeOfPod(object.bytes)}.ToString());
     if (!is_deleted &&
@@ -99,23 +99,24 @@ class PodSimulator final : public Reconciler {
     std::optional<MissingData> missing;
     Duration rest = kForever;
     if (is_deleted) {
-      vigil.deleted = vigil.deleted.value_or(now.uptime);
+      progress.deleted = progress.deleted.value_or(now.uptime);
       if (stage != PodStage::kFinished)
-        rest = WindDown(pod, script, stage, now.uptime - *vigil.deleted, now.wall);
-    } else if (rest = KeepDeadline(pod, now.uptime - vigil.began, now.wall); !HasFinished(pod)) {
+        rest = WindDown(pod, script, stage, now.uptime - *progress.deleted, now.wall);
+    } else if (rest = KeepDeadline(pod, now.uptime - progress.began, now.wall); !HasFinished(pod)) {
       if (stage == PodStage::kUnstarted) missing = Prepare(pod, *node, state, now.wall);
       if (!missing)
-        rest = std::min(rest, RunOn(pod, script, stage, now.uptime - vigil.stage_began, now.wall));
+        rest =
+            std::min(rest, RunOn(pod, script, stage, now.uptime - progress.stage_began, now.wall));
     }
 
     Plan plan = Report(object, pod);
     if (!is_deleted) AddWarnings(object, script, missing, state, now.wall, plan);
     if (rest != kForever) plan.again_after = rest;
     if (missing) {
-      vigil.awaited_key = missing->key;
+      progress.awaited_key = missing->key;
       waiters_.emplace(missing->key, object.key);
     }
-    if (missing || plan.again_after) vigils_.emplace(object.key, std::move(vigil));
+    if (missing || plan.again_after) progress_.emplace(object.key, std::move(progress));
     return plan;
   }
 
@@ -179,15 +180,15 @@ class PodSimulator final : public Reconciler {
                                "\" : ", missing->problem));
   }
 
-  std::optional<Vigil> TakeVigil(const std::string& key) {
-    auto entry = vigils_.extract(key);
+  std::optional<Progress> TakeProgress(const std::string& key) {
+    auto entry = progress_.extract(key);
     if (entry.empty()) return std::nullopt;
     waiters_.erase({std::exchange(entry.mapped().awaited_key, {}), key});
     return std::move(entry.mapped());
   }
 
   AddressPool addresses_{PodAddressOf};
-  StringMap<Vigil> vigils_;
+  StringMap<Progress> progress_;
   absl::btree_set<std::pair<std::string, std::string>> waiters_;  // The awaited key, and the pod's.
   EventRecorder recorder_{"kubelet"};
 };

@@ -5,6 +5,7 @@
 #include "store/codec/protobuf.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/state/index.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
@@ -71,8 +72,7 @@ class EphemeralVolumes final : public Reconciler {
       const ObjectPtr& claim = state.Find(key.ToString());
       if (claim == nullptr) {
         plan.writes.push_back(CreateClaim(pod, volume, key));
-      } else if (const auto owner = ControllerOf(*claim);
-                 !owner || owner->uid() != pod.metadata().uid()) {
+      } else if (ControllerView(*claim).uid != pod.metadata().uid()) {
         const std::string fault =
             fmt::format("PVC {0}/{1} was not created for pod {0}/{2} (pod is not owner)",
                         key.namespace_name, name, pod.name());

@@ -76,9 +76,7 @@ class VolumeBinder final : public Reconciler {
     Plan plan;
     if (step.write) plan.writes.push_back(*std::move(step.write));
     if (!step.remark || object.metadata().is_terminating()) return plan;
-    const auto& [is_warning, reason, message] = *step.remark;
-    if (auto event = recorder_.RequestIfNew(
-            object, {is_warning, std::string(reason), std::string(message)}, state, now.wall))
+    if (auto event = recorder_.RequestIfNew(object, *step.remark, state, now.wall))
       plan.writes.push_back(*std::move(event));
     return plan;
   }

@@ -16,8 +16,8 @@ PersistentVolumeClaim Editable(const ClaimFacts& claim) {
   return Parse<PersistentVolumeClaim>(claim.object->Versioned());
 }
 
-BinderStep Warning(std::string_view reason, std::string message) {
-  return {.remark = {{true, reason, std::move(message)}}};
+BinderStep Warning(std::string reason, std::string message) {
+  return {.remark = {{true, std::move(reason), std::move(message)}}};
 }
 
 Request PointAtVolume(const ClaimFacts& facts, const VolumeFacts& volume) {
@@ -67,9 +67,9 @@ Request MarkUnbound(const ClaimFacts& facts, StoragePhase phase) {
   return UpdateRequest(claim, "status");
 }
 
-BinderStep Lose(const ClaimFacts& claim, std::string_view reason, std::string message) {
+BinderStep Lose(const ClaimFacts& claim, std::string reason, std::string message) {
   if (claim.phase == StoragePhase::kLost) return {};
-  return {MarkUnbound(claim, StoragePhase::kLost), {{true, reason, std::move(message)}}};
+  return {MarkUnbound(claim, StoragePhase::kLost), {{true, std::move(reason), std::move(message)}}};
 }
 
 BinderStep KeepBound(const ClaimFacts& claim, const VolumeFacts* volume) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "controller/runtime/event_recorder.h"
 #include "controller/volumes/model/inventory.h"
 #include "store/state/state.h"
 #include "store/write/request.h"
@@ -12,12 +13,6 @@
 namespace muster {
 
 struct BinderStep {
-  struct Remark {
-    bool is_warning = false;
-    std::string_view reason;
-    std::string message;
-  };
-
   std::optional<Request> write;
   std::optional<Remark> remark;  // For an Event.
 };
