@@ -1,5 +1,6 @@
 // The printers for volumes and their drivers.
 #include "apiserver/table/cells.h"
+#include "store/rules/kinds/volume.h"
 #include "store/schema/proto/storage_v1.pb.h"
 
 namespace muster {
@@ -19,7 +20,7 @@ std::string ModesOf(const Repeated<std::string>& modes) {
 }
 
 std::string_view StorageOf(const ResourceList& capacity) {
-  const util::Quantity* amount = Lookup(capacity, "storage");
+  const util::Quantity* amount = Lookup(capacity, kStorage);
   return amount != nullptr ? std::string_view(amount->text()) : "0";
 }
 
@@ -27,13 +28,6 @@ template <typename T>
 std::string_view PhaseOf(const T& object) {
   return object.metadata().has_deletion_timestamp() ? "Terminating"
                                                     : std::string_view(object.status().phase());
-}
-
-template <typename T>
-std::string_view ClassOf(const T& object) {
-  const std::string* annotated =
-      Lookup(object.metadata().annotations(), "volume.beta.kubernetes.io/storage-class");
-  return annotated != nullptr ? *annotated : object.spec().storage_class_name();
 }
 
 Cells VolumeCells(const corev1::PersistentVolume& volume, WallTime now) {
@@ -45,7 +39,7 @@ Cells VolumeCells(const corev1::PersistentVolume& volume, WallTime now) {
           PhaseOf(volume),
           spec.has_claim_ref() ? Concat(spec.claim_ref().namespace_(), "/", spec.claim_ref().name())
                                : "",
-          ClassOf(volume),
+          StorageClassOf(volume),
           OrUnset(spec.volume_attributes_class_name()),
           volume.status().reason(),
           AgeOf(volume, now),
@@ -60,18 +54,14 @@ Cells ClaimCells(const corev1::PersistentVolumeClaim& claim, WallTime now) {
           spec.volume_name(),
           is_bound ? StorageOf(claim.status().capacity()) : "",
           is_bound ? ModesOf(claim.status().access_modes()) : "",
-          ClassOf(claim),
+          StorageClassOf(claim),
           OrUnset(spec.volume_attributes_class_name()),
           AgeOf(claim, now),
           OrUnset(spec.volume_mode())};
 }
 
 Cells ClassCells(const storagev1::StorageClass& it, WallTime now) {
-  const Labels& annotations = it.metadata().annotations();
-  const bool is_default =
-      LabelOf(annotations, "storageclass.kubernetes.io/is-default-class") == "true" ||
-      LabelOf(annotations, "storageclass.beta.kubernetes.io/is-default-class") == "true";
-  return {Concat(it.metadata().name(), is_default ? " (default)" : ""),
+  return {Concat(it.metadata().name(), IsDefaultClass(it.metadata()) ? " (default)" : ""),
           it.provisioner(),
           it.reclaim_policy(),
           it.volume_binding_mode(),

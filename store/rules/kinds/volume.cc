@@ -67,10 +67,7 @@ void ValidateCsi(const corev1::CSIPersistentVolumeSource& csi, const Path& at) {
 }
 
 void ValidateSourceValues(const PersistentVolumeSource& source, const Path& at) {
-  ValidateNoAscent(source.host_path().path(), at["hostPath.path"]);
-  at["hostPath.type"].OneOf(source.host_path().type(),
-                            {"", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate",
-                             "File", "FileOrCreate", "Socket"});
+  ValidateHostPath(source.host_path(), at["hostPath"]);
   ValidateNoAscent(source.local().path(), at["local.path"]);
   if (source.has_nfs() && !source.nfs().path().starts_with('/'))
     at["nfs.path"].Invalid(source.nfs().path(), "must be an absolute path");
@@ -221,6 +218,12 @@ void ValidateAccessModes(const Repeated<std::string>& modes, const Path& at) {
   }
   if (has_other && Contains(modes, kOnePod))
     at.Forbidden("may not use ReadWriteOncePod with other access modes");
+}
+
+void ValidateHostPath(const corev1::HostPathVolumeSource& source, const Path& at) {
+  ValidateNoAscent(source.path(), at["path"]);
+  at["type"].OneOf(source.type(), {"", "BlockDevice", "CharDevice", "Directory",
+                                   "DirectoryOrCreate", "File", "FileOrCreate", "Socket"});
 }
 
 void ValidateDriverName(std::string_view name, const Path& at) {

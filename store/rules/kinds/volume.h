@@ -18,9 +18,17 @@ inline constexpr std::string_view kAttributesProtection = "kubernetes.io/vac-pro
 // It is older than `spec.storageClassName`, and still overrides it.
 inline constexpr std::string_view kClassAnnotation = "volume.beta.kubernetes.io/storage-class";
 
-inline std::string_view StorageClassOf(const corev1::PersistentVolumeClaim& claim) {
-  const std::string* annotated = Lookup(claim.metadata().annotations(), kClassAnnotation);
-  return annotated != nullptr ? *annotated : claim.spec().storage_class_name();
+// Of a claim or a volume.
+template <typename T>
+std::string_view StorageClassOf(const T& object) {
+  const std::string* annotated = Lookup(object.metadata().annotations(), kClassAnnotation);
+  return annotated != nullptr ? *annotated : object.spec().storage_class_name();
+}
+
+inline bool IsDefaultClass(const metav1::ObjectMeta& storage_class) {
+  const Labels& annotations = storage_class.annotations();
+  return LabelOf(annotations, "storageclass.kubernetes.io/is-default-class") == "true" ||
+         LabelOf(annotations, "storageclass.beta.kubernetes.io/is-default-class") == "true";
 }
 
 // The VolumeAttributesClass that a claim asks for, has, and is being changed to. Any may be empty.
@@ -36,6 +44,7 @@ void Protect(metav1::ObjectMeta& metadata, std::string_view finalizer);
 void DefaultVolumeSpec(corev1::PersistentVolumeSpec& spec);
 void ValidateVolumeSpec(const corev1::PersistentVolumeSpec& spec, bool is_inline, const Path& at);
 void ValidateAccessModes(const Repeated<std::string>& modes, const Path& at);
+void ValidateHostPath(const corev1::HostPathVolumeSource& source, const Path& at);
 void ValidateDriverName(std::string_view name, const Path& at);
 
 // kinds/volume_claim.cc

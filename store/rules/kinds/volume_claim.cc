@@ -161,12 +161,7 @@ std::string DefaultClassAmong(const std::vector<ObjectPtr>& classes) {
   std::optional<int64_t> newest;
   for (const ObjectPtr& stored : classes) {
     const auto metadata = Parse<metav1::ObjectMeta>(stored->metadata().bytes());
-    const auto says = [&](std::string_view key) {
-      return LabelOf(metadata.annotations(), key) == "true";
-    };
-    if ((says("storageclass.kubernetes.io/is-default-class") ||
-         says("storageclass.beta.kubernetes.io/is-default-class")) &&
-        metadata.creation_timestamp().seconds() > newest) {
+    if (IsDefaultClass(metadata) && metadata.creation_timestamp().seconds() > newest) {
       newest = metadata.creation_timestamp().seconds();
       name = metadata.name();
     }

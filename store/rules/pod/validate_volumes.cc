@@ -104,14 +104,7 @@ void ValidateSource(const corev1::VolumeSource& source, const Path& at) {
   ValidateShape(source, at);
   if (Quantity::Of(source.empty_dir().size_limit().text()).sign() < 0)
     at["emptyDir.sizeLimit"].Forbidden("must not be negative");
-  if (source.has_host_path()) {
-    const std::string& path = source.host_path().path();
-    if (Contains(Split(path, '/'), ".."))
-      at["hostPath.path"].Invalid(path, "must not contain '..'");
-    at["hostPath.type"].OneOf(source.host_path().type(),
-                              {"", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate",
-                               "File", "FileOrCreate", "Socket"});
-  }
+  if (source.has_host_path()) ValidateHostPath(source.host_path(), at["hostPath"]);
   if (source.has_secret()) {
     at["secret.secretName"].Present(source.secret().secret_name());
     at["secret.items"].Each(source.secret().items(), ValidateKeyToPath);
