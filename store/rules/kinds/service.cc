@@ -36,7 +36,8 @@ void ValidatePorts(const ServiceSpec& spec, const Path& at) {
     require_unique("node", fmt::format("{}/{}", port.node_port(), port.protocol()),
                    here["nodePort"]);
     if (!UsesNodePorts(spec))
-      here["nodePort"].Forbidden(Concat("may not be used when `type` is '", spec.type(), "'"));
+      here["nodePort"].Forbidden(
+          Concat("may not be used when `type` is '", Shortened(spec.type(), 64), "'"));
   });
 }
 

@@ -53,8 +53,9 @@ const corev1::VolumeSource& TokenVolume() {
 }
 
 void MountToken(corev1::PodSpec& spec, Random& random) {
+  // Each container gets a copy of the name, which validation has yet to see.
   const auto own = std::ranges::find_if(spec.volumes(), [](const auto& volume) {
-    return volume.name().starts_with(kTokenVolumePrefix);
+    return volume.name().starts_with(kTokenVolumePrefix) && CheckDnsLabel(volume.name()).empty();
   });
   const bool has_volume = own != spec.volumes().end();
   const std::string name =

@@ -10,13 +10,16 @@ namespace {
 
 using Keys = Repeated<std::string>;
 
+constexpr size_t kLongestLabelValue = 63;
+
 // `Term` is a pod affinity term or a spread constraint.
 template <typename Term>
 void Merge(Term& term, const Keys& keys, const char* op, const Labels& labels) {
   if (!term.has_label_selector()) return;
   for (const std::string& key : keys) {
     const std::string* value = Lookup(labels, key);
-    if (value == nullptr) continue;
+    // Validation comes later, and an overlong value must not be copied for each key until then.
+    if (value == nullptr || value->size() > kLongestLabelValue) continue;
     auto& requirement = *term.mutable_label_selector()->add_match_expressions();
     requirement.set_key(key);
     requirement.set_operator_(op);
