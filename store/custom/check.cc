@@ -46,9 +46,9 @@ void CheckNumber(const SchemaProps& schema, const Json& value, const Path& at) {
 }
 
 void CheckEnum(const SchemaProps& schema, const Json& value, const Path& at) {
+  if (schema.enum_().empty()) return;
   const std::string text = ToText(value);
-  if (schema.enum_().empty() ||
-      std::ranges::find(schema.enum_(), text, &apiextensionsv1::JSON::raw) != schema.enum_().end())
+  if (std::ranges::find(schema.enum_(), text, &apiextensionsv1::JSON::raw) != schema.enum_().end())
     return;
   std::vector<std::string_view> choices;
   for (const auto& choice : schema.enum_()) choices.push_back(choice.raw());

@@ -31,12 +31,16 @@ FieldSet Combine(const FieldSet& left, const FieldSet& right, Keep keep) {
   if (left.is_null()) return keep(false, true) ? right : Json();
   static const FieldSet kEmpty;
   Json::Members children;
-  ZipMembers(left.members(), right.members(),
-             [&](const std::string& step, const Json* l, const Json* r) {
-               if (step != kSelf)
-                 AddChild(children, step,
-                          Combine(l != nullptr ? *l : kEmpty, r != nullptr ? *r : kEmpty, keep));
-             });
+  const auto combine = [&](const std::string& step, const Json* l, const Json* r) {
+    if (step != kSelf)
+      AddChild(children, step,
+               Combine(l != nullptr ? *l : kEmpty, r != nullptr ? *r : kEmpty, keep));
+  };
+  if (keep(false, true)) {
+    ZipMembers(left.members(), right.members(), combine);
+  } else {
+    for (const auto& [step, child] : left.members()) combine(step, &child, right.Find(step));
+  }
   return MakeSet(keep(HasSelf(left), HasSelf(right)), std::move(children));
 }
 
@@ -114,6 +118,13 @@ void AddPaths(const FieldSet& set, const std::string& path, std::vector<std::str
 
 FieldSet Union(const FieldSet& left, const FieldSet& right) {
   return Combine(left, right, std::logical_or());
+}
+
+// By halves, so that no field is copied once for each set.
+FieldSet Union(std::span<const FieldSet> sets) {
+  if (sets.size() < 2) return sets.empty() ? FieldSet() : sets.front();
+  const size_t half = sets.size() / 2;
+  return Union(Union(sets.first(half)), Union(sets.subspan(half)));
 }
 
 FieldSet Difference(const FieldSet& left, const FieldSet& right) {

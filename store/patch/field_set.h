@@ -5,6 +5,7 @@
 // The empty set is null.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ namespace muster {
 using FieldSet = Json;
 
 FieldSet Union(const FieldSet& left, const FieldSet& right);
+FieldSet Union(std::span<const FieldSet> sets);
+
+// The work of these grows with `left`, however large `right` is.
 FieldSet Difference(const FieldSet& left, const FieldSet& right);
 FieldSet Intersection(const FieldSet& left, const FieldSet& right);
 

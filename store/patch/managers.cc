@@ -50,13 +50,14 @@ Entry& EntryOf(const Manager& manager, std::string_view operation, ManagedFields
 }
 
 void Release(const FieldChanges& changes, ManagedFields& entries) {
+  constexpr size_t kMostSearches = 8;  // With more, a parse is cheaper.
   const FieldSet touched = Union(changes.written, changes.removed);
   for (Entry& entry : entries) {
     // Most entries are of another part of the object, which shows without a parse.
     const auto may_own = [&](const Json::Member& top) {
       return Has(entry.fields_v1().raw(), top.key);
     };
-    if (std::ranges::any_of(touched.members(), may_own))
+    if (touched.members().size() > kMostSearches || std::ranges::any_of(touched.members(), may_own))
       SetFields(entry, Difference(FieldsOf(entry), touched));
   }
 }
@@ -77,9 +78,9 @@ void Tidy(ManagedFields& entries) {
   const int excess = entries.size() - first - kMaxUpdaters;
   if (excess <= 0) return;
   Entry& ancient = entries[first + excess];
-  FieldSet fields = FieldsOf(ancient);
-  for (int i = first; i < first + excess; ++i) fields = Union(fields, FieldsOf(entries[i]));
-  SetFields(ancient, fields);
+  std::vector<FieldSet> oldest(excess + 1);
+  for (int i = 0; i <= excess; ++i) oldest[i] = FieldsOf(entries[first + i]);
+  SetFields(ancient, Union(oldest));
   ancient.set_manager("ancient-changes");
   ancient.clear_subresource();
   entries.DeleteSubrange(first, excess);
@@ -168,11 +169,12 @@ Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
   const auto is_own = [&](const Entry& entry) { return BelongsTo(entry, manager, kApply); };
   const auto own = std::ranges::find_if(entries, is_own);
   if (own == entries.end()) return merged;
-  FieldSet still_owned = AppliedFields(cursor, configuration);
+  std::vector<FieldSet> still_owned;
+  still_owned.push_back(AppliedFields(cursor, configuration));
   for (const Entry& entry : entries) {
-    if (!is_own(entry)) still_owned = Union(still_owned, FieldsOf(entry));
+    if (!is_own(entry)) still_owned.push_back(FieldsOf(entry));
   }
-  Prune(cursor, merged, FieldsOf(*own), still_owned);
+  Prune(cursor, merged, FieldsOf(*own), Union(still_owned));
   return merged;
 }
 

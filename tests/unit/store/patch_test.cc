@@ -1,6 +1,7 @@
 #include "store/patch/patch.h"
 
 #include "store/patch/apply.h"
+#include "store/patch/managers.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/api_error.h"
 #include "support.h"
@@ -99,6 +100,26 @@ TEST(FieldSetTest, ObeysTheLawsOfSets) {
     ASSERT_EQ(changes.removed, Difference(a, b)) << seed;
     ASSERT_EQ(Union(Difference(a, changes.removed), changes.written), b) << seed;
   }
+}
+
+TEST(ManagedFieldsTest, ThousandsOfUpdatersFoldIntoOneAndLoseWhatIsRemoved) {
+  constexpr int kUpdaters = 10'000;
+  ManagedFields entries;
+  Json::Members removed;
+  for (int i = 0; i < kUpdaters; ++i) {
+    metav1::ManagedFieldsEntry& entry = *entries.Add();
+    entry.set_manager(fmt::format("m{:05}", i));
+    entry.set_operation("Update");
+    entry.mutable_fields_v1()->set_raw(fmt::format(R"({{"f:data":{{"f:k{}":{{}}}}}})", i));
+    if (i % 2 == 0) removed.emplace_back(fmt::format("f:k{}", i), Json::Object());
+  }
+  RecordUpdate({.name = "remover"},
+               {.removed = Json::Object({{"f:data", Json::Object(std::move(removed))}})}, entries);
+  ASSERT_EQ(entries.size(), 10);
+  EXPECT_EQ(entries[0].manager(), "ancient-changes");
+  const std::vector<std::string> paths = PathsOf(Yaml(entries[0].fields_v1().raw()));
+  EXPECT_EQ(std::ssize(paths), kUpdaters / 2 - 9);
+  EXPECT_EQ(paths.at(0), ".data.k1");
 }
 
 TEST(ManagedFieldsTest, ACreatorOwnsWhatItSentAndTheDefaults) {
