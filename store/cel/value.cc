@@ -51,12 +51,35 @@ struct BuiltMap final : Map {
   StringMap<size_t> places;
 };
 
+// The same for equal values, so the order of items does not count.
+size_t HashOf(const Value& value, Meter& meter) {
+  if (!meter.Charge(1)) return 0;
+  if (value.is_number()) return std::hash<double>()(static_cast<double>(Wide(value)));
+  if (value.is(kDuration)) return absl::ToInt64Nanoseconds(value.duration());
+  if (value.is(kTimestamp)) return absl::ToUnixMicros(value.time());
+  if (value.is(kString) || value.is(kBytes)) {
+    meter.Charge(std::ssize(value.text()) / Meter::kStep);
+    return std::hash<std::string_view>()(value.text());
+  }
+  const int64_t size = value.is(kList)  ? value.list().size()
+                       : value.is(kMap) ? value.map().size()
+                                        : 0;
+  size_t sum = 0;
+  for (int64_t i = 0; i < size && meter.left() >= 0; ++i)
+    sum += HashOf(value.is(kList) ? value.list().At(i) : value.map().At(i).second, meter);
+  return sum;
+}
+
 bool EqualLists(const List& left, const List& right, Meter& meter) {
   if (left.size() != right.size()) return false;
+  std::optional<KeyIndex> index;
   for (int64_t i = 0; i < left.size(); ++i) {
     const Value item = right.At(i);
-    if (!Equal(left.At(i), item, meter) && (!left.is_keyed() || IndexOf(left, item, meter) < 0))
-      return false;
+    if (Equal(left.At(i), item, meter)) continue;
+    if (!left.is_keyed()) return false;
+    if (!index) index.emplace(left, meter);
+    const int64_t place = index->Add(item, left.size());
+    if (place == left.size() || !Equal(item, left.At(place), meter)) return false;
   }
   return true;
 }
@@ -157,6 +180,21 @@ std::string_view Value::type_name() const {
       {"null_type", "bool", "int", "uint", "double", "duration", "timestamp", "string", "bytes",
        "type", "error", "list", "map", "optional_type"});
   return kind_ == kOpaque ? opaque().type_name() : kNames.at(static_cast<size_t>(kind_));
+}
+
+KeyIndex::KeyIndex(const List& list, Meter& meter) : list_(list), meter_(meter) {
+  for (int64_t i = 0; i < list.size() && meter.left() >= 0; ++i) Add(list.At(i), i);
+}
+
+int64_t KeyIndex::Add(const Value& item, int64_t place) {
+  if (!meter_.Charge(Meter::kStep)) return place;
+  Value key = list_.KeyOf(item);
+  auto& alike = places_[HashOf(key, meter_)];
+  for (const auto& [other, its_place] : alike) {
+    if (Equal(other, key, meter_)) return its_place;
+  }
+  alike.emplace_back(std::move(key), place);
+  return place;
 }
 
 bool Equal(const Value& left, const Value& right, Meter& meter) {

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -152,6 +153,21 @@ class Opaque {
   virtual std::string_view type_name() const = 0;
   // `other` is of the same type.
   virtual bool Equals(const Opaque& other) const { return this == &other; }
+};
+
+// The places of a keyed list's items, by their keys. They mean nothing once `meter` is spent.
+class KeyIndex {
+ public:
+  // Both must outlive this object.
+  KeyIndex(const List& list, Meter& meter);
+
+  // Returns the place of the first item with the key of `item`. A new key is given `place`.
+  int64_t Add(const Value& item, int64_t place);
+
+ private:
+  const List& list_;
+  Meter& meter_;
+  std::unordered_map<size_t, std::vector<std::pair<Value, int64_t>>> places_;  // By hash.
 };
 
 // Numbers of different kinds may be equal; other kinds that differ are not. The result means

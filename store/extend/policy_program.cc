@@ -34,32 +34,34 @@ std::vector<cel::Variable> Without(std::vector<cel::Variable> variables, std::st
 
 }  // namespace
 
-// Each is evaluated when it is first read.
+// Each is evaluated when it is first read. They can be named but not listed: one of them may be
+// this very map, and a walk through it would never end.
 class PolicyProgram::LazyVariables final : public cel::Map {
  public:
   LazyVariables(const PolicyProgram& policy, const std::vector<cel::Value>& values,
                 cel::Meter& budget)
       : policy_(policy), values_(values), budget_(budget), known_(policy.variables_.size()) {}
 
-  int64_t size() const override { return std::ssize(known_); }
-  std::pair<cel::Value, cel::Value> At(int64_t index) const override {
-    if (!known_[index] && depth_ < kLongestChain) {
-      ++depth_;
-      known_[index] = RunIfCompiled(policy_.variables_[index], values_, budget_);
-      --depth_;
-    }
-    return {cel::Value::View(policy_.spec_.variables(static_cast<int>(index)).name()),
-            known_[index] ? *known_[index]
-                          : cel::Value::Error("too many variables depend on one another")};
-  }
+  int64_t size() const override { return 0; }
+  std::pair<cel::Value, cel::Value> At(int64_t /*index*/) const override { return {}; }
   std::optional<cel::Value> Find(const cel::Value& key) const override {
-    for (int i = 0; i < size() && key.is(cel::Value::Kind::kString); ++i) {
-      if (policy_.spec_.variables(i).name() == key.text()) return At(i).second;
+    for (int i = 0; i < std::ssize(known_) && key.is(cel::Value::Kind::kString); ++i) {
+      if (policy_.spec_.variables(i).name() == key.text()) return Evaluated(i);
     }
     return std::nullopt;
   }
 
  private:
+  cel::Value Evaluated(int index) const {
+    std::optional<cel::Value>& known = known_[index];
+    if (!known && depth_ < kLongestChain) {
+      ++depth_;
+      known = RunIfCompiled(policy_.variables_[index], values_, budget_);
+      --depth_;
+    }
+    return known ? *known : cel::Value::Error("too many variables depend on one another");
+  }
+
   const PolicyProgram& policy_;
   const std::vector<cel::Value>& values_;
   cel::Meter& budget_;

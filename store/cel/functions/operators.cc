@@ -36,13 +36,12 @@ double Calculate(char sign, double left, double right) {
 Value Concatenate(Call call) {
   const List& left = call[0].list();
   std::vector<Value> items = ItemsOf(left, call.meter);
+  std::optional<KeyIndex> index;
+  if (left.is_keyed()) index.emplace(left, call.meter);
   for (Value& item : ItemsOf(call[1].list(), call.meter)) {
-    const auto same =
-        !left.is_keyed() ? items.end() : std::ranges::find_if(items, [&](const Value& each) {
-          return !call.meter.Charge(Meter::kStep) ||
-                 Equal(left.KeyOf(each), left.KeyOf(item), call.meter);
-        });
-    same != items.end() ? void(*same = std::move(item)) : items.push_back(std::move(item));
+    const int64_t end = std::ssize(items);
+    const int64_t place = index ? index->Add(item, end) : end;
+    (place < end ? items[place] : items.emplace_back()) = std::move(item);
   }
   return Value::ListOf(std::move(items));
 }

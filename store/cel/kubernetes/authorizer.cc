@@ -49,6 +49,7 @@ Value Check(Call call) {
   });
 }
 
+// As in Kubernetes, the account is not in the group system:authenticated here.
 Value AsAccount(Call call) {
   return Next(QuestionIn(call[0]), "Authorizer", [&](Question& it) {
     it.user = std::make_shared<User>(

@@ -7,6 +7,7 @@
 #include "store/cel/kubernetes/objects.h"
 #include "store/cel/program.h"
 #include "store/codec/json_text.h"
+#include "store/extend/policy_program.h"
 
 namespace muster::cel {
 namespace {
@@ -119,6 +120,43 @@ TEST(Cel, NestingTimeAndMemoryAreBounded) {
         "[[1]]" + Repeat(".map(l, l + l)", 60) + ".size()",
         "[dyn(1)]" + Repeat(".map(l, dyn([l, l]))", 60) + ".all(l, l == l)"})
     EXPECT_THAT(Evaluate(dear), HasSubstr("cost limit")) << dear.substr(0, 40);
+}
+
+TEST(Cel, LongKeyedListsAreComparedAndJoinedWithinTheBudget) {
+  SchemaProps schema;
+  schema.set_type("array");
+  schema.set_x_kubernetes_list_type("map");
+  schema.add_x_kubernetes_list_map_keys("id");
+  Json::Array items(5000);
+  for (size_t i = 0; i < items.size(); ++i) items[i] = Json::Object({{"id", i}, {"n", 1}});
+  const Json forwards = items;
+  std::ranges::reverse(items);
+  const Json backwards = items;
+  items[0].Slot("n") = 2;
+  items[1].Slot("id") = -1;
+  const Json changed = items;
+  const TypePtr any = Type::Named("dyn");
+  const std::vector<Variable> variables = {{"a", any}, {"b", any}, {"c", any}};
+  const std::array values = {ValueOf(forwards, &schema), ValueOf(backwards, &schema),
+                             ValueOf(changed, &schema)};
+  for (const char* truth : {"a == b", "a != c", "size(a + b) == 5000", "size(a + c) == 5001",
+                            "(a + c)[4999].n == 2", "(a + c)[5000].id == -1"}) {
+    Meter budget(Program::kMostCost);
+    const Program program = Program::Compile(truth, KubernetesLibrary(), variables).value();
+    EXPECT_TRUE(program.Run(values, budget).is_true()) << truth;
+  }
+}
+
+TEST(Cel, APolicysVariableMayHoldAllItsVariables) {
+  admission::ValidatingAdmissionPolicySpec spec;
+  spec.add_variables()->set_name("every");
+  spec.mutable_variables(0)->set_expression("variables");
+  spec.add_validations()->set_expression("variables.every == variables.every");
+  std::vector<Cause> faults;
+  const PolicyProgram policy(spec, Path(faults));
+  EXPECT_TRUE(faults.empty());
+  const std::vector<Value> nulls(AdmissionAttempt::Variables().size());
+  EXPECT_TRUE(policy.Judge(nulls, Json(), Json()).empty());
 }
 
 // A random expression, with the value that it must have: nothing if that is an error.
