@@ -80,6 +80,7 @@ using Mention = absl::FunctionRef<void(std::string_view resource, std::string_vi
 // Volumes and variables of dozens of types refer to objects, but all under the same few keys.
 void FindMentions(std::string_view key, const Json& value, std::string_view namespace_name,
                   Mention mention) {
+  if (key == "metadata") return;  // A claim template's can hold any JSON.
   const std::string_view name = value.is_string() ? value.text() : value["name"].text();
   if (!name.empty()) {
     const std::string& own_namespace = value["namespace"].text();
@@ -101,7 +102,9 @@ void FindMentions(std::string_view key, const Json& value, std::string_view name
 void FindMentionsOfPod(std::string_view pod, Mention mention) {
   const MetadataView metadata(pod);
   const Json tree = ToTree(TypeOf<Pod>(), WithField(pod, MetadataView::kField, ""));
-  FindMentions("", tree, metadata.namespace_name(), mention);
+  FindMentions("", tree["spec"], metadata.namespace_name(), mention);
+  for (const char* key : {"resourceClaimStatuses", "extendedResourceClaimStatus"})
+    FindMentions("", tree["status"][key], metadata.namespace_name(), mention);
   for (const Json& volume : tree["spec"]["volumes"].items()) {
     if (volume.Find("ephemeral") != nullptr)
       mention(kClaims, metadata.namespace_name(),
@@ -209,13 +212,23 @@ std::string ObjectionToNode(std::string_view old, std::string_view object) {
              : "change its owners";
 }
 
+std::string ObjectionToPodUpdate(std::string_view old, std::string_view object) {
+  if (!ChangedLabel(old, object, [](std::string_view) { return false; }).empty())
+    return "change a pod's labels";
+  // These say which claims it may read.
+  const auto before = Parse<corev1::PodStatus>(BytesAt(old, {Pod::kStatusFieldNumber}));
+  const auto after = Parse<corev1::PodStatus>(BytesAt(object, {Pod::kStatusFieldNumber}));
+  return AreSame(before.resource_claim_statuses(), after.resource_claim_statuses()) &&
+                 Equivalent(before.extended_resource_claim_status(),
+                            after.extended_resource_claim_status())
+             ? ""
+             : "change a pod's resource claim statuses";
+}
+
 std::string ObjectionToPod(std::string_view node, std::string_view old, std::string_view object) {
   if (NodeOfPod(old.empty() ? object : old) != node) return "write pods of other nodes";
   if (object.empty()) return "";
-  if (!old.empty())
-    return ChangedLabel(old, object, [](std::string_view) { return false; }).empty()
-               ? ""
-               : "change a pod's labels";
+  if (!old.empty()) return ObjectionToPodUpdate(old, object);
   const auto metadata = Parse<metav1::ObjectMeta>(MetadataView(object).bytes());
   if (Lookup(metadata.annotations(), "kubernetes.io/config.mirror") == nullptr)
     return "create pods other than mirror pods";
