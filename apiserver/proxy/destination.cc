@@ -4,9 +4,9 @@
 
 #include "apiserver/proxy/targets.h"
 #include "store/codec/protobuf.h"
+#include "store/extend/endpoints.h"
 #include "store/rules/catalog.h"
 #include "store/schema/proto/core_v1.pb.h"
-#include "store/schema/proto/discovery_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
 #include "store/value/api_error.h"
@@ -14,13 +14,12 @@
 #include "store/value/ip.h"
 #include "store/value/names.h"
 #include "store/value/web_url.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 namespace {
 
 using corev1::Pod;
-
-constexpr int kKubeletPort = 10250;
 
 struct ProxyName {
   std::string_view scheme;
@@ -71,7 +70,7 @@ absl::StatusOr<Destination> OnNode(const ObjectPtr& object, const ProxyName& ask
   const int reported = node.status().daemon_endpoints().kubelet_endpoint().port();
   const int64_t kubelet_port = reported != 0 ? reported : kKubeletPort;
   const int64_t port = PortOr(asked.port, kubelet_port);
-  for (const char* type : {"InternalIP", "ExternalIP", "InternalDNS", "ExternalDNS", "Hostname"}) {
+  for (const std::string_view type : kNodeAddressTypes) {
     const auto* address = FindBy(node.status().addresses(), &corev1::NodeAddress::type, type);
     if (address == nullptr) continue;
     ASSIGN_OR_RETURN(Destination destination,
@@ -98,9 +97,7 @@ absl::StatusOr<Destination> OnPod(const Pod& pod, const ProxyName& asked) {
 // Whoever may write a slice must not thereby reach any address, so it has to be a pod's own.
 bool IsReadyPod(const State& state, std::string_view namespace_name,
                 const discoveryv1::Endpoint& endpoint) {
-  if (endpoint.addresses().empty() || endpoint.target_ref().kind() != "Pod" ||
-      (endpoint.conditions().has_ready() && !endpoint.conditions().ready()))
-    return false;
+  if (!IsReady(endpoint) || endpoint.target_ref().kind() != "Pod") return false;
   const ObjectPtr& object =
       state.Find(Key{kPods, namespace_name, endpoint.target_ref().name()}.ToString());
   if (object == nullptr) return false;
@@ -123,10 +120,7 @@ absl::StatusOr<Destination> BehindService(const State& state, const Object& obje
         Concat("no service port ", Quoted(asked.port), " found for service ", Quoted(asked.name)));
 
   std::vector<std::pair<discoveryv1::Endpoint, int>> candidates;
-  for (const ObjectPtr& stored :
-       state.List(ResourceOf<discoveryv1::EndpointSlice>().Prefix(namespace_name))) {
-    if (stored->metadata().Label("kubernetes.io/service-name") != asked.name) continue;
-    const auto slice = Parse<discoveryv1::EndpointSlice>(stored->bytes);
+  for (const auto& slice : SlicesOfService(state, namespace_name, asked.name)) {
     const auto* served = FindBy(slice.ports(), &discoveryv1::EndpointPort::name, port->name());
     if (served == nullptr) continue;
     for (const auto& endpoint : slice.endpoints())

@@ -78,7 +78,8 @@ class Checker {
     const auto promise = std::make_shared<std::promise<Finding>>();
     const auto& spec = service.spec();
     if (!spec.has_service()) {
-      promise->set_value({true, "Local", "Local APIServices are always available"});
+      promise->set_value(
+          {true, std::string(kLocallyAvailable.reason), std::string(kLocallyAvailable.message)});
     } else if (const absl::StatusOr<ServiceAddress> address = AddressOf(service, state);
                !address.ok()) {
       promise->set_value({false,

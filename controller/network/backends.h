@@ -4,10 +4,10 @@
 #include "controller/runtime/reconciler.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/value/entries.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 
-inline constexpr std::string_view kServiceNameLabel = "kubernetes.io/service-name";
 inline constexpr std::string_view kSkipMirrorLabel = "endpointslice.kubernetes.io/skip-mirror";
 
 using EndpointPorts = Repeated<corev1::EndpointPort>;

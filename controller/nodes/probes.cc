@@ -6,6 +6,7 @@
 #include "store/state/index.h"
 #include "store/value/ip.h"
 #include "store/value/names.h"
+#include "store/value/well_known.h"
 
 namespace muster {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 using corev1::Node;
 
 constexpr int kFailuresBeforeUnknown = 5;
-constexpr int kDefaultKubeletPort = 10250;
 
 // The address of an unlisted minion may be somebody else's by now.
 bool IsProbed(const Object& node) {
@@ -22,7 +22,7 @@ bool IsProbed(const Object& node) {
 }
 
 std::string HostOf(const Node& node) {
-  for (const char* type : {"InternalIP", "ExternalIP", "InternalDNS", "ExternalDNS", "Hostname"}) {
+  for (const std::string_view type : kNodeAddressTypes) {
     const auto* found = FindBy(node.status().addresses(), &corev1::NodeAddress::type, type);
     if (found == nullptr) continue;
     if (IpVersion(found->address()) == 6) return Concat("[", found->address(), "]");
@@ -33,7 +33,7 @@ std::string HostOf(const Node& node) {
 
 std::string UrlOf(const Node& node) {
   const int port = node.status().daemon_endpoints().kubelet_endpoint().port();
-  return fmt::format("https://{}:{}/healthz", HostOf(node), port > 0 ? port : kDefaultKubeletPort);
+  return fmt::format("https://{}:{}/healthz", HostOf(node), port > 0 ? port : kKubeletPort);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "store/extend/service_address.h"
 
 #include "store/codec/protobuf.h"
+#include "store/extend/endpoints.h"
 #include "store/rules/catalog.h"
 #include "store/schema/proto/core_v1.pb.h"
-#include "store/schema/proto/discovery_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
 #include "store/value/entries.h"
@@ -35,19 +35,14 @@ absl::StatusOr<ServiceAddress> ServiceAddress::Find(const State& state,
 
   const bool simulates = IsSimulated(state);
   bool has_simulated_pods = simulates && !spec.selector().empty();
-  bool has_slices = false;
+  const auto slices = SlicesOfService(state, namespace_name, name);
   std::vector<ServiceAddress> ready;
-  for (const ObjectPtr& each :
-       state.List(ResourceOf<discoveryv1::EndpointSlice>().Prefix(namespace_name))) {
-    if (each->metadata().Label("kubernetes.io/service-name") != name) continue;
-    has_slices = true;
-    const auto slice = Parse<discoveryv1::EndpointSlice>(each->bytes);
+  for (const discoveryv1::EndpointSlice& slice : slices) {
     const auto* target = FindBy(slice.ports(), &discoveryv1::EndpointPort::name, served->name());
     for (const discoveryv1::Endpoint& endpoint : slice.endpoints()) {
       const bool is_played = simulates && endpoint.target_ref().kind() == "Pod";
-      const bool is_ready = !endpoint.conditions().has_ready() || endpoint.conditions().ready();
       has_simulated_pods |= is_played;
-      if (!is_played && is_ready && target != nullptr && !endpoint.addresses().empty())
+      if (!is_played && IsReady(endpoint) && target != nullptr)
         ready.push_back({endpoint.addresses(0), target->port(), server_name});
     }
   }
@@ -55,8 +50,8 @@ absl::StatusOr<ServiceAddress> ServiceAddress::Find(const State& state,
   return has_simulated_pods
              ? absl::UnimplementedError(Concat("only simulated pods stand behind the service ",
                                                namespace_name, "/", name))
-             : absl::Status(has_slices ? absl::StatusCode::kUnavailable
-                                       : absl::StatusCode::kFailedPrecondition,
+             : absl::Status(!slices.empty() ? absl::StatusCode::kUnavailable
+                                            : absl::StatusCode::kFailedPrecondition,
                             Concat("no endpoints available for service ", Quoted(name)));
 }
 

@@ -1,3 +1,4 @@
+#include "store/extend/api_services.h"
 #include "store/rules/catalog.h"
 #include "store/rules/conditions.h"
 #include "store/rules/kinds.h"
@@ -20,8 +21,7 @@ class ForApiServices final : public KindRules<APIService> {
 
   absl::Status Admit(APIService& service, const APIService* old, Context& context) const override {
     if (old == nullptr && !service.spec().has_service())
-      SetCondition(service.mutable_status()->mutable_conditions(),
-                   {"Available", "True", "Local", "Local APIServices are always available"},
+      SetCondition(service.mutable_status()->mutable_conditions(), kLocallyAvailable,
                    context.now());
     return absl::OkStatus();
   }
