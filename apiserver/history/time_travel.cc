@@ -61,8 +61,8 @@ class Visit {
     RETURN_IF_ERROR(CheckUnexpired(log_, revision));
     ASSIGN_OR_RETURN(const State state,
                      states_.Objects(revision, call.target.resource->storage_name));
-    ASSIGN_OR_RETURN(ListQuery::Page page, query.Answer(state));
-    return std::move(page.response);
+    ASSIGN_OR_RETURN(std::optional<ListQuery::Page> page, query.Answer(state, Pace::kUnhurried));
+    return std::move(page->response);
   }
 
   const PastRequest& request_;

@@ -40,17 +40,19 @@ absl::StatusOr<ListQuery> ListQuery::Of(const Call& call) {
   return query;
 }
 
-absl::StatusOr<ListQuery::Page> ListQuery::Answer(const State& state) const {
+absl::StatusOr<std::optional<ListQuery::Page>> ListQuery::Answer(const State& state,
+                                                                 Pace pace) const {
   RETURN_IF_ERROR(CheckReached(options_.revision, state.revision()));
 
   std::vector<ObjectPtr> items;
   int64_t more = 0;
   const bool counts = !selection_.has_selectors() && start_.remaining == 0;
-  selection_.Scan(state, start_.last_key, [&](const ObjectPtr& object) {
+  const auto take = [&](const ObjectPtr& object) {
     options_.limit == 0 || std::ssize(items) < options_.limit ? items.push_back(object)
                                                               : void(++more);
     return more == 0 || counts;
-  });
+  };
+  if (selection_.Scan(state, start_.last_key, take, pace)) return std::nullopt;
   if (selection_.resource().custom != nullptr) {
     for (const ObjectPtr& item : items) RETURN_IF_ERROR(CheckHasView(selection_.resource(), *item));
   }

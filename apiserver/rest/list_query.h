@@ -18,7 +18,8 @@ class ListQuery {
   Revision revision() const { return start_.revision; }
   const std::string& prefix() const { return selection_.prefix(); }
 
-  absl::StatusOr<Page> Answer(const State& state) const;
+  // Returns nothing if that cannot be done at this pace.
+  absl::StatusOr<std::optional<Page>> Answer(const State& state, Pace pace) const;
 
  private:
   // Where the next page starts. It carries the count so that only the first page has to count.

@@ -13,19 +13,20 @@ constexpr Duration kPinLife = std::chrono::seconds(30);
 
 }  // namespace
 
-absl::StatusOr<std::optional<HttpResponse>> Lister::List(const Call& call, bool may_read_log) {
+absl::StatusOr<std::optional<HttpResponse>> Lister::List(const Call& call, Pace pace) {
   ASSIGN_OR_RETURN(const ListQuery query, ListQuery::Of(call));
   ASSIGN_OR_RETURN(const std::optional<State> state,
-                   StateAt(query.revision(), query.prefix(), may_read_log));
+                   StateAt(query.revision(), query.prefix(), pace));
   if (!state) return std::nullopt;
-  ASSIGN_OR_RETURN(ListQuery::Page page, query.Answer(*state));
-  if (page.has_more) Keep(*state, query.prefix());
-  return std::move(page.response);
+  ASSIGN_OR_RETURN(std::optional<ListQuery::Page> page, query.Answer(*state, pace));
+  if (!page) return std::nullopt;
+  if (page->has_more) Keep(*state, query.prefix());
+  return std::move(page->response);
 }
 
 // Revision 0 is the newest.
 absl::StatusOr<std::optional<State>> Lister::StateAt(Revision revision, const std::string& prefix,
-                                                     bool may_read_log) {
+                                                     Pace pace) {
   State newest = store_.Snapshot();
   const Uptime now = store_.Now().uptime;
   {
@@ -37,7 +38,7 @@ absl::StatusOr<std::optional<State>> Lister::StateAt(Revision revision, const st
   }
   if (revision == 0 || revision == newest.revision()) return newest;
   RETURN_IF_ERROR(CheckReached(revision, newest.revision()));
-  if (!may_read_log) return std::nullopt;
+  if (pace == Pace::kBrief) return std::nullopt;
   RETURN_IF_ERROR(CheckRecent(store_.log(), revision, newest.revision(), now));
   ASSIGN_OR_RETURN(State past, Rewind(store_.log(), std::move(newest), prefix, revision));
   return past;

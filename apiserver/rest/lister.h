@@ -13,8 +13,8 @@ class Lister {
  public:
   explicit Lister(const Store& store) : store_(store) {}
 
-  // Returns nothing if the state that the call needs is no longer in memory and not `may_read_log`.
-  absl::StatusOr<std::optional<HttpResponse>> List(const Call& call, bool may_read_log);
+  // At a brief pace, it returns nothing if the list is long or its state is no longer in memory.
+  absl::StatusOr<std::optional<HttpResponse>> List(const Call& call, Pace pace);
 
  private:
   // A state from which a client has more pages to fetch. It is right for keys under `prefix`.
@@ -25,7 +25,7 @@ class Lister {
   };
 
   absl::StatusOr<std::optional<State>> StateAt(Revision revision, const std::string& prefix,
-                                               bool may_read_log);
+                                               Pace pace);
   void Keep(const State& state, const std::string& prefix);
 
   const Store& store_;

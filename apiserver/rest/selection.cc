@@ -34,9 +34,17 @@ bool Selection::Matches(const Object& object) const {
          });
 }
 
-void Selection::Scan(const State& state, std::string_view after, Tree::Visitor visit) const {
+std::optional<std::string_view> Selection::Scan(const State& state, std::string_view after,
+                                                Tree::Visitor visit, Pace pace) const {
+  constexpr size_t kBytesOfBriefScan = size_t{2} << 20;
+  constexpr size_t kBytesPerLook = 512;
+  size_t seen_bytes = 0;
+  std::optional<std::string_view> stopped_at;
   const auto visit_selected = [&](const ObjectPtr& object) {
-    return !Matches(*object) || visit(object);
+    if (Matches(*object) && !visit(object)) return false;
+    seen_bytes += kBytesPerLook + object->bytes.size();
+    if (pace == Pace::kBrief && seen_bytes > kBytesOfBriefScan) stopped_at = object->key;
+    return !stopped_at;
   };
   if (!name().empty() && resource_->is_namespaced != namespace_name_.empty()) {
     const ObjectPtr& only =
@@ -47,6 +55,7 @@ void Selection::Scan(const State& state, std::string_view after, Tree::Visitor v
   } else {
     state.Scan(prefix_, after, visit_selected);
   }
+  return stopped_at;
 }
 
 absl::StatusOr<ListOptions> ListOptions::Of(const Url& url, bool is_watch) {

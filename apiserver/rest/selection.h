@@ -9,6 +9,9 @@
 
 namespace muster {
 
+// Whether work is on a thread that other requests wait for, and so must be brief.
+enum class Pace : uint8_t { kBrief, kUnhurried };
+
 class Selection {
  public:
   static absl::StatusOr<Selection> Of(const Call& call);
@@ -27,8 +30,10 @@ class Selection {
 
   bool Matches(const Object& object) const;
 
-  // Visits the selected objects whose keys come after `after`, in order.
-  void Scan(const State& state, std::string_view after, Tree::Visitor visit) const;
+  // Visits the selected objects whose keys come after `after`, in order. A brief scan stops early
+  // rather than hold up a loop, and then returns the last key that it looked at.
+  std::optional<std::string_view> Scan(const State& state, std::string_view after,
+                                       Tree::Visitor visit, Pace pace = Pace::kUnhurried) const;
 
  private:
   ResourcePtr resource_;

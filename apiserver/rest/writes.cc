@@ -9,6 +9,7 @@
 #include "store/log/redaction.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/meta_v1.pb.h"
+#include "store/write/decoded.h"
 
 namespace muster {
 namespace {
@@ -48,11 +49,11 @@ absl::Status ReadPatch(const HttpRequest& http, Request& request,
   const auto* type = std::ranges::find(kTypes, MediaTypeOf(http));
   if (type == kTypes.end()) return UnsupportedMediaType(Join(kTypes, ", "));
   request.patch_type = static_cast<PatchType>(type - kTypes.begin());
-  Decoded remarks;
+  std::vector<std::string> complaints;
   ASSIGN_OR_RETURN(request.patch, request.patch_type == PatchType::kApply
-                                      ? ParseDocument(http.body, &remarks.complaints)
+                                      ? ParseDocument(http.body, &complaints)
                                       : ParseJson(http.body));
-  return CheckDecoded(request, remarks, warnings);
+  return HeedComplaints(request, std::move(complaints), warnings);
 }
 
 // They come in the body or, if there is none, in the query.
@@ -148,7 +149,8 @@ absl::StatusOr<Request> ReadWriteRequest(const Call& call, Verb verb,
   } else {
     ASSIGN_OR_RETURN(Decoded decoded, DecodeBody(request.type(), call.http));
     PruneDecoded(request, decoded);
-    RETURN_IF_ERROR(CheckDecoded(request, decoded, warnings));
+    RETURN_IF_ERROR(CheckKind(request, decoded));
+    RETURN_IF_ERROR(HeedComplaints(request, std::move(decoded.complaints), warnings));
     request.body = std::move(decoded.bytes);
   }
   if (&request.type() == &TypeOf<corev1::Binding>() && request.subresource == nullptr) {

@@ -249,15 +249,16 @@ absl::Status Router::ServeResource(const State& state, Call call, Respond& respo
 }
 
 absl::Status Router::List(Call call, Respond& respond) {
-  ASSIGN_OR_RETURN(std::optional<HttpResponse> response, services_.lister.List(call, false));
+  ASSIGN_OR_RETURN(std::optional<HttpResponse> response, services_.lister.List(call, Pace::kBrief));
   if (response) {
     respond(*std::move(response));
     return absl::OkStatus();
   }
   Offload(
       [this, call = std::move(call)]() -> absl::StatusOr<HttpResponse> {
-        ASSIGN_OR_RETURN(std::optional<HttpResponse> past, services_.lister.List(call, true));
-        return *std::move(past);
+        ASSIGN_OR_RETURN(std::optional<HttpResponse> whole,
+                         services_.lister.List(call, Pace::kUnhurried));
+        return *std::move(whole);
       },
       std::move(respond));
   return absl::OkStatus();

@@ -123,15 +123,18 @@ void Watcher::Offer(Frames& frames) {
 }
 
 void Watcher::SendInitialSlice() {
-  selection_.Scan(*initial_, std::string(last_initial_key_), [&](const ObjectPtr& object) {
+  const auto send = [&](const ObjectPtr& object) {
     if (!CanShow(*object)) return false;
     AddObjectFrame(buffer_, format_, selection_.resource(), NameOf(EventType::kAdded),
                    selection_.resource().Show(*object));
     format_.has_columns = false;
     last_initial_key_ = object->key;
     return buffer_.size() < kSliceBytes;
-  });
-  if (phase_ == Phase::kEnded || buffer_.size() >= kSliceBytes) return;
+  };
+  const auto stopped_at =
+      selection_.Scan(*initial_, std::string(last_initial_key_), send, Pace::kBrief);
+  if (stopped_at) last_initial_key_ = *stopped_at;
+  if (stopped_at || phase_ == Phase::kEnded || buffer_.size() >= kSliceBytes) return;
   if (options_.sends_initial_events && options_.allows_bookmarks) SendBookmark(true);
   initial_.reset();
   phase_ = Phase::kCatchingUp;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include "store/base/memo.h"
 #include "store/base/text.h"
 #include "store/base/time.h"
 #include "store/codec/json_text.h"
@@ -43,13 +44,25 @@ class TextSink {
   void Bool(bool value) { out_.Add(value ? std::string_view("true,") : "false,"); }
   void Null() { out_.Add("null,"); }
   void MembersOf(std::string_view object) { Raw(object.substr(1, object.size() - 2)); }
+
+  // `add` adds `field`, of which `bytes` is every occurrence.
+  template <typename AddMember>
+  void Composite(const Field& field, std::string_view bytes, AddMember add) {
+    memo_.Add(out_, &field, bytes, add);
+  }
   void Raw(std::string_view json) {
     out_.Add(json);
     out_.Add(',');
   }
 
  private:
+  static Memo& ThreadMemo() {
+    thread_local Memo memo;
+    return memo;
+  }
+
   Appender& out_;
+  Memo& memo_ = ThreadMemo();
 };
 
 // The values of all open containers wait on one stack, so each container is allocated once.
@@ -86,6 +99,11 @@ class TreeSink {
   void MembersOf(std::string_view object) {
     std::ranges::move(ParseJson(object).value_or(Json()).TakeMembers(),
                       std::back_inserter(pending_));
+  }
+
+  template <typename AddMember>
+  void Composite(const Field& /*field*/, std::string_view /*bytes*/, AddMember add) {
+    add();
   }
 
   Json Finish() { return std::move(pending_.front().value); }
@@ -137,9 +155,14 @@ class Walker {
   }
 
  private:
+  struct Run {
+    const char* start;
+    const char* end;
+  };
+
   void Members(const Type& type, std::string_view bytes) {
     // The wire has fields in the order of their numbers, and JSON in another.
-    std::array<const char*, Type::kMaxMembers> starts;  // NOLINT(*-member-init): see `present`.
+    std::array<Run, Type::kMaxMembers> runs;  // NOLINT(*-member-init): see `present`.
     uint64_t present = 0;
     std::string_view newer;
     for (const WireField& field : WireFields(bytes)) {
@@ -148,26 +171,31 @@ class Walker {
         if (field.number == kNewerFields) newer = field.bytes;
         continue;
       }
-      if ((present >> index & 1) != 0) continue;
+      if ((present >> index & 1) == 0) runs[index].start = field.whole.begin();
+      runs[index].end = field.whole.end();
       present |= uint64_t{1} << index;
-      starts[index] = field.whole.data();
     }
     for (uint64_t left = present | type.always_written; left != 0; left &= left - 1) {
       const int index = std::countr_zero(left);
-      const bool is_present = (present >> index & 1) != 0;
-      Member(type.fields[index], is_present ? std::string_view(starts[index], bytes.end()) : "");
+      const Field& field = type.fields[index];
+      const std::string_view run =
+          (present >> index & 1) != 0 ? std::string_view(runs[index].start, runs[index].end) : "";
+      // A custom resource's own fields do not last, so their addresses may come again.
+      const bool is_composite = !run.empty() && type.open_field == 0 &&
+                                (field.type->is_message() || field.shape != Field::Shape::kSingle);
+      is_composite ? sink_.Composite(field, run, [&] { Member(field, run); }) : Member(field, run);
     }
     if (!newer.empty()) sink_.MembersOf(newer);
   }
 
-  // `rest` starts at the field's first occurrence, and is empty if there is none.
-  void Member(const Field& field, std::string_view rest) {
-    WireFields occurrence(rest);
+  // `run` is every occurrence of the field.
+  void Member(const Field& field, std::string_view run) {
+    WireFields occurrence(run);
     if (field.flatten) return Members(*field.type, occurrence->bytes);
     sink_.Key(field);
-    if (field.shape == Field::Shape::kSingle && !(field.optional && rest.empty())) {
+    if (field.shape == Field::Shape::kSingle && !(field.optional && run.empty())) {
       Value(*field.type, *occurrence);
-    } else if (rest.empty()) {
+    } else if (run.empty()) {
       sink_.Null();
     } else if (field.shape == Field::Shape::kList) {
       List(field, occurrence);

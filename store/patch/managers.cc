@@ -2,11 +2,13 @@
 
 #include <tuple>
 
+#include "store/base/memo.h"
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/codec/to_json.h"
 #include "store/codec/wire.h"
 #include "store/patch/apply.h"
+#include "store/patch/outline.h"
 #include "store/state/object.h"
 #include "store/value/api_error.h"
 #include "store/value/timestamp.h"
@@ -158,7 +160,21 @@ void RecordUpdate(const Manager& manager, const FieldChanges& changes, ManagedFi
 
 void RecordCreation(const Manager& manager, const Type& type, std::string_view object,
                     ManagedFields& entries) {
-  RecordUpdate(manager, CompareObjects(type, "", object), entries);
+  // A custom resource's outline is all of it.
+  if (!entries.empty() || type.open_field != 0)
+    return RecordUpdate(manager, CompareObjects(type, "", object), entries);
+  thread_local Memo fields_by_outline;
+  const std::string outline = Encoded([&](Appender& out) { AddOutline(out, type, object); });
+  std::string fields = Encoded([&](Appender& out) {
+    fields_by_outline.Add(out, &type, outline, [&] {
+      const FieldSet written = CompareObjects(type, "", object).written;
+      if (!written.is_null()) AddJson(out, written);
+    });
+  });
+  if (fields.empty()) return;
+  Entry& entry = EntryOf(manager, kUpdate, entries);
+  entry.mutable_fields_v1()->set_raw(std::move(fields));
+  SetTime(entry.mutable_time(), manager.time);
 }
 
 Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,

@@ -8,8 +8,7 @@
 namespace muster {
 namespace {
 
-// The keys of policies, their bindings and validating webhooks all start with it.
-constexpr std::string_view kValidating = "validating";
+constexpr std::string_view kRegistrationGroup = "admissionregistration.k8s.io";
 
 bool HasAny(const State& state, std::string_view prefix) {
   bool has_any = false;
@@ -20,23 +19,25 @@ bool HasAny(const State& state, std::string_view prefix) {
 }  // namespace
 
 bool HasAdmissionExtensions(const State& state) {
-  return HasAny(state, kMutatingWebhooks) || HasAny(state, kValidating);
+  // The keys of the last two start alike, so one look mostly rules out both.
+  return HasAny(state, kMutatingWebhooks) ||
+         (HasAny(state, "validating") &&
+          (HasAny(state, kValidatingWebhooks) || HasAny(state, kPolicyBindings)));
 }
 
 // No webhook sees the objects that set up webhooks and policies, and no policy those of policies,
 // so an administrator can always remove any of them.
 bool Preparation::IsExtended() {
   if (!is_extended_) {
+    const bool is_of_policies = resource_.group == kRegistrationGroup &&
+                                resource_.plural.starts_with("validatingadmissionpolic");
     is_extended_ = context_.options().applies_extensions && !resource_.is_internal &&
-                   !resource_.plural.starts_with("validatingadmissionpolic") &&
-                   HasAdmissionExtensions(context_.state());
+                   !is_of_policies && HasAdmissionExtensions(context_.state());
   }
   return *is_extended_;
 }
 
-bool Preparation::MeetsWebhooks() {
-  return IsExtended() && resource_.group != "admissionregistration.k8s.io";
-}
+bool Preparation::MeetsWebhooks() { return IsExtended() && resource_.group != kRegistrationGroup; }
 
 absl::StatusOr<std::optional<std::string>> Preparation::Mutate(std::string_view operation,
                                                                const std::string& object,
@@ -82,38 +83,6 @@ absl::StatusOr<std::string> Preparation::Stored(std::string bytes) {
   if (resource_.custom != nullptr && resource_.custom->conversion != nullptr)
     return WithViews(session(), bytes, LacksViews() && request_.actor.is_controller);
   return rules_.traits().to_stored ? rules_.traits().to_stored(bytes) : std::move(bytes);
-}
-
-// A field may have another name in each version, so each entry is judged in its own.
-absl::StatusOr<ManagedFields> Preparation::TrackOtherVersions(std::string_view before,
-                                                              std::string_view after,
-                                                              ManagedFields& entries) {
-  ManagedFields others;
-  if (before.empty() || resource_.custom == nullptr || resource_.custom->conversion == nullptr)
-    return others;
-  const bool is_about_metadata =
-      WithField(before, MetadataView::kField, "") == WithField(after, MetadataView::kField, "");
-  for (const std::string& version : resource_.custom->served_versions) {
-    const ResourcePtr other = FindResource(context_.state(), version, resource_.plural);
-    const auto is_its = [&](const metav1::ManagedFieldsEntry& entry) {
-      return entry.api_version() == version;
-    };
-    if (other == nullptr || version == resource_.api_version ||
-        std::ranges::none_of(entries, is_its))
-      continue;
-    ManagedFields its = entries;
-    EraseIf(&its, std::not_fn(is_its));
-    EraseIf(&entries, is_its);
-    std::array<std::string, 2> sides = {std::string(before), std::string(after)};
-    for (std::string& side : sides) {
-      if (is_about_metadata) break;
-      ASSIGN_OR_RETURN(side, ConvertObject(session(), resource_, *other, side));
-    }
-    RETURN_IF_ERROR(RecordInOtherVersion(manager(), claim_ ? &*claim_ : nullptr,
-                                         CompareObjects(*other->type, sides[0], sides[1]), its));
-    others.MergeFrom(its);
-  }
-  return others;
 }
 
 bool Preparation::LacksViews() const {

@@ -2,6 +2,7 @@
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/patch/patch.h"
+#include "store/write/decoded.h"
 #include "store/write/preparation.h"
 
 namespace muster {
@@ -76,8 +77,9 @@ absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
                  decoded.ok() ? Join(decoded->complaints, ", ") : MessageOf(decoded.status())));
     }
   }
-  const absl::Status status =
-      decoded.ok() ? CheckDecoded(request_, *decoded, context_.warnings()) : decoded.status();
+  absl::Status status = decoded.ok() ? CheckKind(request_, *decoded) : decoded.status();
+  if (status.ok())
+    status = HeedComplaints(request_, std::move(decoded->complaints), context_.warnings());
   if (status.ok()) return std::move(decoded->bytes);
   return Invalid({resource_.group, type.name, request_.name},
                  {{"FieldValueInvalid", std::string(MessageOf(status)), "patch"}});

@@ -20,20 +20,27 @@ class Preparation {
   bool is_dry_run() const { return is_dry_run_; }
 
  private:
-  // prepare.cc
+  // creation.cc
   absl::StatusOr<Outcome> Create(std::string_view sent);
+  absl::Status MutateNew(Message& object);
+  void GenerateName(metav1::ObjectMeta& metadata);
+  absl::Status AdmitToNamespace(std::string_view name);
+  void ResetServerFields(metav1::ObjectMeta& metadata) const;
+
+  // update.cc
   absl::StatusOr<Outcome> Update(const Object& old, std::string_view sent);
   absl::StatusOr<Outcome> Act(const Object& old, std::string bytes, std::string_view sent);
-  absl::Status CheckAddress(std::string_view sent) const;
-  absl::Status CheckPreconditions(const Object& old, std::string_view uid,
-                                  std::string_view version) const;
-  absl::Status AdmitToNamespace(std::string_view name);
+  absl::Status MutateChanged(Message& object, const Object& old);
   absl::StatusOr<std::string> Merge(const Object& old, std::string_view sent);
+  static void KeepServerFields(metav1::ObjectMeta& metadata, const metav1::ObjectMeta& old);
+
+  // ownership.cc
+  static void ChooseManagedFields(ManagedFields& sent, const ManagedFields& old, bool may_replace);
   absl::Status TrackOwnership(std::string_view before, Message& object);
-  absl::Status Restrict(std::string_view name, const Message* object) const;
-  void GenerateName(metav1::ObjectMeta& metadata);
-  absl::Status Validate(Message& object, Message* old);
-  absl::Status Conclude(Message& object, Message* old);
+  // Takes the entries that are in other versions out of `entries`, and brings them up to date.
+  absl::StatusOr<ManagedFields> TrackOtherVersions(std::string_view before, std::string_view after,
+                                                   ManagedFields& entries);
+  Manager manager() const;
 
   // extensions.cc. Objects are encoded as the request's type, and are empty if there is none.
   ExtensionSession session() const {
@@ -41,8 +48,6 @@ class Preparation {
   }
   bool IsExtended();
   bool MeetsWebhooks();
-  absl::Status MutateNew(Message& object);
-  absl::Status MutateChanged(Message& object, const Object& old);
   // Returns nothing if no webhook has changed it.
   absl::StatusOr<std::optional<std::string>> Mutate(std::string_view operation,
                                                     const std::string& object, std::string old);
@@ -54,9 +59,6 @@ class Preparation {
   absl::StatusOr<ObjectPtr> Shown(const ObjectPtr& stored);
   absl::StatusOr<std::string> Stored(std::string bytes);
   bool LacksViews() const;
-  // Takes the entries that are in other versions out of `entries`, and brings them up to date.
-  absl::StatusOr<ManagedFields> TrackOtherVersions(std::string_view before, std::string_view after,
-                                                   ManagedFields& entries);
 
   // patching.cc. `old` is nullptr if an apply creates the object.
   absl::StatusOr<std::string> Patched(const Object* old);
@@ -66,11 +68,19 @@ class Preparation {
   absl::StatusOr<Outcome> Delete(const Object& old, const DeleteOptions& options);
   bool MayVanish(Message& object) const;
 
+  // prepare.cc
+  absl::Status CheckAddress(std::string_view sent) const;
+  absl::Status CheckPreconditions(const Object& old, std::string_view uid,
+                                  std::string_view version) const;
+  absl::Status Restrict(std::string_view name, const Message* object) const;
+  absl::Status Validate(Message& object, Message* old);
+  absl::Status Conclude(Message& object, Message* old);
+  static void ClearServerFields(metav1::ObjectMeta& metadata);
+  std::string WithoutStatus(std::string_view object) const;
   // The message lives as long as this object.
   Message& Load(std::string_view bytes);
   // It takes bytes of the resource's own type, and returns the object as it is stored.
   absl::StatusOr<ObjectPtr> Record(EventType type, std::string key, std::string bytes);
-  Manager manager() const;
 
   const Request& request_;
   const Resource& resource_;

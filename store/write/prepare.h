@@ -4,7 +4,6 @@
 
 #include <memory>
 
-#include "store/codec/from_json.h"
 #include "store/write/request.h"
 
 namespace muster {
@@ -37,13 +36,5 @@ Prepared Prepare(const State& state, const Request& request, const RuleOptions& 
 
 // Whether there is any admission webhook or policy.
 bool HasAdmissionExtensions(const State& state);
-
-// Removes the fields that a custom resource's schema does not know, and complains of each.
-void PruneDecoded(const Request& request, Decoded& decoded);
-
-// Checks that a body is of the kind that `request` takes, and treats its complaints as the
-// request's field validation says: as an error, as more `warnings`, or as nothing.
-absl::Status CheckDecoded(const Request& request, Decoded& decoded,
-                          std::vector<std::string>& warnings);
 
 }  // namespace muster

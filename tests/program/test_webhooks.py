@@ -455,6 +455,22 @@ class MatchingTest(WebhookTest):
         self.call("POST", self.maps, config_map("a"))
         self.assertEqual([name for name in rules if self.seen[name]], ["any"])
 
+    def test_a_custom_resource_named_as_a_policy_is_not_exempt(self):
+        group, plural = f"{self.namespace}.example.com", "validatingadmissionpolicies"
+        schema = {"openAPIV3Schema": {"type": "object"}}
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"plural": plural, "kind": "Lookalike"},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        }
+        definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+        self.create(definitions, {"metadata": {"name": f"{plural}.{group}"}, "spec": spec})
+        self.install(VALIDATING, self.hook("all", deny(code=403), rule("*", group=group)))
+        path = f"/apis/{group}/v1/namespaces/{self.namespace}/{plural}"
+        body = {"apiVersion": f"{group}/v1", "kind": "Lookalike", "metadata": {"name": "a"}}
+        self.call("POST", path, body, status=403)
+
     def test_a_namespace_selector_follows_the_namespaces_labels(self):
         selector = {"matchExpressions": [{"key": self.namespace, "operator": "Exists"}]}
         self.install(

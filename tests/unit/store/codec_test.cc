@@ -6,6 +6,7 @@
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
 #include "store/codec/yaml.h"
+#include "store/patch/managers.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "support.h"
 
@@ -55,6 +56,58 @@ TEST(CodecTest, EveryKindSurvivesEveryEncoding) {
         ASSERT_EQ(HttpCodeOf(read.status()), 415);
       } else {
         ASSERT_EQ(read.value().bytes, decoded.bytes);
+      }
+    }
+  }
+}
+
+void AddLeaves(Json& json, std::vector<Json*>& leaves) {
+  if (json.is_array()) {
+    for (Json& item : json.mutable_items()) AddLeaves(item, leaves);
+  } else if (json.is_object()) {
+    for (const Json::Member& member : json.members()) AddLeaves(*json.Find(member.key), leaves);
+  } else {
+    leaves.push_back(&json);
+  }
+}
+
+// Objects that differ from the last in one value, as those from one template do.
+std::vector<std::string> Siblings(const Type& type, int seed) {
+  constexpr size_t kSiblings = 12;
+  Json tree = Generator(seed).Value(type);
+  std::vector<Json*> leaves;
+  AddLeaves(tree, leaves);
+  Random random(seed);
+  std::vector<std::string> siblings;
+  for (size_t i = 0; i < kSiblings && !leaves.empty(); ++i) {
+    Json& leaf = *leaves[random.Below(leaves.size())];
+    const auto number = static_cast<int64_t>(random.Below(3));
+    const Json before = std::exchange(leaf, leaf.is_string()    ? Json(std::string(number, '1'))
+                                            : leaf.is_integer() ? Json(number)
+                                                                : Json(number == 0));
+    const absl::StatusOr<Decoded> decoded = FromTree(type, tree);
+    decoded.ok() ? siblings.push_back(decoded->bytes) : void(leaf = before);
+  }
+  return siblings;
+}
+
+TEST(CodecTest, WhatIsRememberedOfOneObjectIsNotToldOfAnother) {
+  const Manager manager{"test", "v1", "", WallTime(1h)};
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    for (const Type* type : AllStructs()) {
+      for (const std::string& object : Siblings(*type, seed)) {
+        const Json tree = ToTree(*type, object);
+        SCOPED_TRACE(fmt::format("seed {}, {} {}", seed, type->name, ToText(tree)));
+        ASSERT_EQ(ParseJson(Encoded([&](Appender& out) { AddJson(out, *type, object); })).value(),
+                  tree);
+        if (type->Find("metadata") == nullptr || type->Find("metadata")->type->name != "ObjectMeta")
+          continue;
+        metav1::ObjectMeta remembered;
+        metav1::ObjectMeta worked_out;
+        RecordCreation(manager, *type, object, *remembered.mutable_managed_fields());
+        RecordUpdate(manager, CompareObjects(*type, "", object),
+                     *worked_out.mutable_managed_fields());
+        ASSERT_EQ(remembered.SerializeAsString(), worked_out.SerializeAsString());
       }
     }
   }
