@@ -9,6 +9,7 @@
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
+#include "store/state/settings.h"
 #include "store/value/api_error.h"
 #include "store/value/entries.h"
 #include "store/value/ip.h"
@@ -43,7 +44,7 @@ absl::StatusOr<ObjectPtr> Existing(const State& state, Key key) {
 }
 
 absl::Status CheckIsLive(const State& state) {
-  const ObjectPtr& stored = state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  const ObjectPtr& stored = state.Find(kSettingsKey);
   if (stored == nullptr) return absl::OkStatus();
   const auto settings = Parse<internal::Settings>(stored->bytes);
   if (settings.simulate())

@@ -13,6 +13,7 @@
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/schema/proto/scheduling_v1.pb.h"
+#include "store/state/settings.h"
 
 namespace muster {
 namespace {
@@ -55,7 +56,7 @@ absl::StatusOr<Settled> Bootstrap(const State& state, Uptime uptime, bool asks_s
                                   const RetentionChoice& retention,
                                   const ResourceOptions& resources) {
   auto settings = Named<internal::Settings>("cluster");
-  const ObjectPtr stored = state.Find(SchedulerSettings::Key());
+  const ObjectPtr stored = state.Find(kSettingsKey);
   const auto last =
       Parse<internal::Settings>(stored != nullptr ? stored->bytes : std::string_view());
   settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);
@@ -103,7 +104,7 @@ absl::StatusOr<std::vector<Event>> BootstrapRecording(const State& state, Uptime
   auto settings = Named<internal::Settings>("cluster");
   if (!is_new) {
     RETURN_IF_ERROR(record::CheckIsRecordingOf(state, source));
-    settings = Parse<internal::Settings>(state.Find(SchedulerSettings::Key())->bytes);
+    settings = Parse<internal::Settings>(state.Find(kSettingsKey)->bytes);
   }
   settings.set_recorded_from(source.url);
   if (!source.uid.empty()) settings.set_recorded_uid(source.uid);

@@ -18,6 +18,7 @@
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
 #include "store/state/recording.h"
+#include "store/state/settings.h"
 #include "store/value/api_error.h"
 
 namespace muster {
@@ -28,7 +29,7 @@ Revision OldestRevision(Revision floor) { return std::max<Revision>(floor, 1); }
 absl::StatusOr<Json> DescribeStatus(const Store& store, const StoreReplica* replica) {
   const State state = store.Snapshot();
   ASSIGN_OR_RETURN(const WallTime oldest, store.log().OldestTime());
-  const ObjectPtr& stored = state.Find(SchedulerSettings::Key());
+  const ObjectPtr& stored = state.Find(kSettingsKey);
   auto settings = Parse<internal::Settings>(stored != nullptr ? stored->bytes : "");
   const Retention retention = RetentionChoice().SettleIn(settings);
   const std::vector<ObjectPtr> pods = state.List(Concat(kPods, "/"));
@@ -112,7 +113,7 @@ absl::StatusOr<Json> DescribePolicy(const Store& store, const Url& url) {
   if (url.Has("at")) {
     ASSIGN_OR_RETURN(moment, FindMoment(store, present, url.Get("at")));
   }
-  const std::string key = SchedulerSettings::Key();
+  const std::string key(kSettingsKey);
   ASSIGN_OR_RETURN(
       const std::vector<ObjectPtr> found,
       store.log().ObjectsAt(moment.revision,

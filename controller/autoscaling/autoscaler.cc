@@ -1,7 +1,7 @@
 #include "controller/autoscaling/autoscaler.h"
 
 #include "controller/autoscaling/damper.h"
-#include "controller/autoscaling/demand.h"
+#include "controller/autoscaling/replica_need.h"
 #include "controller/runtime/pod_selections.h"
 #include "controller/runtime/reconciler.h"
 #include "controller/runtime/scale.h"
@@ -121,14 +121,14 @@ class Autoscaler final : public Reconciler {
     const std::optional<std::vector<ObjectPtr>> pods = PodsOf(key, target, state, look);
     if (!pods) return std::nullopt;
     const int64_t current = target.scale.spec().replicas();
-    std::optional<Demand> highest;
+    std::optional<ReplicaNeed> highest;
     std::optional<std::pair<std::string, absl::Status>> failure;
     for (const autoscalingv2::MetricSpec& metric : look.spec.metrics()) {
-      absl::StatusOr<Demand> demand = DemandOf(metric, current, *pods, *meter_, look.now.wall);
-      *look.status.add_current_metrics() = demand.value_or(Demand()).status;
-      if (!demand.ok() && !failure) failure = {metric.type(), demand.status()};
-      if (demand.ok() && (!highest || demand->replicas > highest->replicas))
-        highest = *std::move(demand);
+      absl::StatusOr<ReplicaNeed> need =
+          ReplicaNeedOf(metric, current, *pods, *meter_, look.now.wall);
+      *look.status.add_current_metrics() = need.value_or(ReplicaNeed()).status;
+      if (!need.ok() && !failure) failure = {metric.type(), need.status()};
+      if (need.ok() && (!highest || need->replicas > highest->replicas)) highest = *std::move(need);
     }
     if (failure && (!highest || highest->replicas < current)) {
       look.Complain(

@@ -54,7 +54,7 @@ std::string ObjectionTo(const ClassifiedPod& pod, std::string_view controller_ki
   if (is_safe == "on-completion") return "must be left to finish";
   if (!IsOneOf(controller_kind, {"ReplicaSet", "ReplicationController", "StatefulSet", "Job"}))
     return "has no controller that would replace it";
-  const WallTime created{std::chrono::seconds(CreatedSecondsOf(object))};
+  const WallTime created = CreationOf(object);
   if (pod.pod_class->identity->namespace_name() == "kube-system" &&
       !budgets.Covers(*pod.pod_class) && now < created + 1h)
     return "is a system pod with no disruption budget, and under an hour old";

@@ -4,6 +4,7 @@
 #include "store/rules/catalog.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/recording.h"
+#include "store/state/settings.h"
 
 namespace muster::record {
 
@@ -23,8 +24,7 @@ absl::Status CheckIsRecordingOf(const State& state, const Identity& source) {
     return absl::AlreadyExistsError(
         "this data folder holds a cluster of its own; record into another --data-dir");
   }
-  const auto settings = Parse<internal::Settings>(
-      state.Find(KeyOf<internal::Settings>("", "cluster").ToString())->bytes);
+  const auto settings = Parse<internal::Settings>(state.Find(kSettingsKey)->bytes);
   if (settings.recorded_uid().empty() || source.uid.empty() ? settings.recorded_from() == source.url
                                                             : settings.recorded_uid() == source.uid)
     return absl::OkStatus();

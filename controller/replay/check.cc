@@ -8,6 +8,7 @@
 #include "controller/replay/stretch.h"
 #include "controller/scheduler/scheduler.h"
 #include "store/state/index.h"
+#include "store/state/settings.h"
 
 namespace muster {
 namespace {
@@ -33,13 +34,12 @@ void Derive(const Event& binding, Fleet& fleet, Decider& decider, ReplayCheck& c
 // `last_policy` is that which holds at the end of the whole log.
 absl::StatusOr<ReplayCheck> CheckStretch(const Log& log, const State& present, Revision after,
                                          Revision last, const std::string& last_policy) {
-  const std::string settings_key = SchedulerSettings::Key();
   ReplayCheck check;
   Fleet fleet;
   Decider decider(fleet);
   SchedulerSettings settings = SchedulerSettings::Of(nullptr);
   const auto observe = [&](const Event& event) {
-    if (event.object->key == settings_key) {
+    if (event.object->key == kSettingsKey) {
       settings = SchedulerSettings::Of(event.object.get());
     } else if (IsSchedulersBinding(event, fleet)) {
       const bool is_checked = settings.rules == kSchedulerRules;
@@ -56,8 +56,7 @@ absl::StatusOr<ReplayCheck> CheckStretch(const Log& log, const State& present, R
 
 // Decisions depend on the state alone, so the second half of the log need not wait for the first.
 absl::StatusOr<ReplayCheck> CheckReplay(const Log& log, const State& present) {
-  const std::string policy =
-      SchedulerSettings::Of(present.Find(SchedulerSettings::Key()).get()).policy;
+  const std::string policy = SchedulerSettings::Of(present.Find(kSettingsKey).get()).policy;
   const Revision floor = log.floor();
   const Revision middle = std::midpoint(floor, present.revision());
   auto second_half = std::async(std::launch::async, [&] {

@@ -7,8 +7,6 @@
 
 namespace muster {
 
-std::string SchedulerSettings::Key() { return KeyOf<internal::Settings>("", "cluster").ToString(); }
-
 SchedulerSettings SchedulerSettings::Of(const Object* settings) {
   if (settings == nullptr) return {.rules = kSchedulerRules};
   const auto parsed = Parse<internal::Settings>(settings->bytes);

@@ -8,8 +8,6 @@ namespace muster {
 
 // What the log's Settings say of the decisions that follow them.
 struct SchedulerSettings {
-  static std::string Key();
-
   // Without Settings, these are the default policy and this program's rules.
   static SchedulerSettings Of(const Object* settings);
 

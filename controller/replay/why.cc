@@ -6,6 +6,7 @@
 #include "store/log/past.h"
 #include "store/log/steady.h"
 #include "store/schema/proto/core_v1.pb.h"
+#include "store/state/settings.h"
 
 namespace muster {
 namespace {
@@ -21,7 +22,7 @@ class Deriver {
   absl::StatusOr<Derivation> Derive(const ObjectPtr& pod, Revision revision) {
     RETURN_IF_ERROR(MoveTo(revision));
     const SchedulerSettings then = SchedulerSettings::Of(settings_.get());
-    const SchedulerSettings today = SchedulerSettings::Of(present_.Find(settings_key_).get());
+    const SchedulerSettings today = SchedulerSettings::Of(present_.Find(kSettingsKey).get());
     const std::string_view scheduler =
         BytesAt(pod->bytes, {Pod::kSpecFieldNumber, PodSpec::kSchedulerNameFieldNumber});
     return Derivation{.revision = revision,
@@ -34,7 +35,7 @@ class Deriver {
 
  private:
   void Observe(const Event& event) {
-    if (event.object->key == settings_key_) settings_ = event.object;
+    if (event.object->key == kSettingsKey) settings_ = event.object;
     fleet_->Observe(event);
   }
 
@@ -56,7 +57,6 @@ class Deriver {
 
   const Log& log_;
   const State& present_;
-  const std::string settings_key_ = SchedulerSettings::Key();
   std::unique_ptr<Fleet> fleet_;
   ObjectPtr settings_;
   Revision revision_ = 0;

@@ -2,6 +2,7 @@
 
 #include "controller/scheduler/model/pod_fields.h"
 #include "store/base/text.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 
@@ -16,7 +17,7 @@ void PodQueue::Put(const ClassifiedPod& pod) {
   Entry& entry = at->second;
   const ClassifiedPod before = std::exchange(entry.pod, pod);
   if (is_new) {
-    entry.order = {-int64_t{pod.pod_class->priority}, CreatedSecondsOf(*pod.object),
+    entry.order = {-int64_t{pod.pod_class->priority}, CreationOf(*pod.object),
                    pod.object->revision};
   } else if (before.pod_class != pod.pod_class ||
              NominatedNodeOf(*before.object) != NominatedNodeOf(*pod.object)) {

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "controller/scheduler/decide/decider.h"
+#include "store/base/time.h"
 
 namespace muster {
 
@@ -19,7 +20,7 @@ class PodQueue {
     auto operator<=>(const Order&) const = default;
 
     int64_t negated_priority;
-    int64_t created_seconds;
+    WallTime created;
     Revision first_seen;
   };
 

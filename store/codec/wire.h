@@ -124,4 +124,8 @@ size_t AddMessageField(Appender& out, uint32_t number, AddBody add_body) {
 // Returns `message` with the string or message at `number` set to `bytes`, or removed if empty.
 std::string WithField(std::string_view message, uint32_t number, std::string_view bytes);
 
+// The same for a field of the message at `outer`.
+std::string WithInnerField(std::string_view message, uint32_t outer, uint32_t number,
+                           std::string_view bytes);
+
 }  // namespace muster

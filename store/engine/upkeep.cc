@@ -3,12 +3,13 @@
 #include "store/codec/protobuf.h"
 #include "store/rules/catalog.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/state/settings.h"
 
 namespace muster {
 namespace {
 
 std::optional<Retention> RetentionIn(const State& state) {
-  const ObjectPtr& stored = state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  const ObjectPtr& stored = state.Find(kSettingsKey);
   if (stored == nullptr) return std::nullopt;
   auto settings = Parse<internal::Settings>(stored->bytes);
   return RetentionChoice().SettleIn(settings);

@@ -6,6 +6,7 @@
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
+#include "store/state/settings.h"
 #include "store/value/entries.h"
 #include "store/value/web_url.h"
 
@@ -13,7 +14,7 @@ namespace muster {
 namespace {
 
 bool IsSimulated(const State& state) {
-  const ObjectPtr& settings = state.Find(KeyOf<internal::Settings>("", "cluster").ToString());
+  const ObjectPtr& settings = state.Find(kSettingsKey);
   return settings != nullptr &&
          FindField(settings->bytes, internal::Settings::kSimulateFieldNumber).integer != 0;
 }

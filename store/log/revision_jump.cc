@@ -2,6 +2,7 @@
 
 #include "store/rules/catalog.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/state/settings.h"
 
 namespace muster {
 
@@ -12,7 +13,7 @@ absl::Status JumpRevisions(Log& log, Log::Recovered& recovered, WallTime now) {
     return Failure("new revisions are taken from the clock, but it says {}; set it first",
                    FormatSeconds(now));
   }
-  const std::string key = KeyOf<internal::Settings>("", "cluster").ToString();
+  const std::string key(kSettingsKey);
   const ObjectPtr settings = recovered.state.Find(key);
   internal::Settings defaults;
   defaults.mutable_metadata()->set_name("cluster");

@@ -47,9 +47,8 @@ std::optional<std::string_view> MetadataView::Label(std::string_view key) const 
 std::string Object::Versioned() const { return WithVersion(bytes, revision); }
 
 std::string WithVersion(std::string_view object, Revision revision) {
-  return WithField(object, MetadataView::kField,
-                   WithField(MetadataView(object).bytes(), ObjectMeta::kResourceVersionFieldNumber,
-                             revision != 0 ? std::to_string(revision) : ""));
+  return WithInnerField(object, MetadataView::kField, ObjectMeta::kResourceVersionFieldNumber,
+                        revision != 0 ? std::to_string(revision) : "");
 }
 
 }  // namespace muster

@@ -17,10 +17,8 @@ absl::StatusOr<Outcome> Preparation::Update(const Object& old, std::string_view 
   std::string extended;
   if (request_.has_own_type() && IsExtended()) {
     const auto& view = request_.subresource->view;
-    extended =
-        WithField(sent, MetadataView::kField,
-                  WithField(MetadataView(sent).bytes(), metav1::ObjectMeta::kNamespaceFieldNumber,
-                            request_.namespace_name));
+    extended = WithInnerField(sent, MetadataView::kField, metav1::ObjectMeta::kNamespaceFieldNumber,
+                              request_.namespace_name);
     ASSIGN_OR_RETURN(extended,
                      view ? Extend("UPDATE", extended, WithVersion(view(old), old.revision))
                           : Extend("CREATE", extended, ""));

@@ -10,6 +10,7 @@
 #include "store/engine/core.h"
 #include "store/schema/proto/core_v1.pb.h"
 #include "store/state/index.h"
+#include "store/state/settings.h"
 
 namespace muster {
 namespace {
@@ -22,11 +23,6 @@ Controllers OnlyTheScheduler() {
   Controllers controllers;
   controllers.push_back(std::make_unique<Scheduler>(Scheduler::Voice::kSilent));
   return controllers;
-}
-
-std::string WithSpecField(std::string_view pod, uint32_t number, std::string_view value) {
-  return WithField(pod, Pod::kSpecFieldNumber,
-                   WithField(BytesAt(pod, {Pod::kSpecFieldNumber}), number, value));
 }
 
 // A pod that is delayed in the replay still needs these after the log has dropped them.
@@ -104,7 +100,7 @@ class Simulation {
 
   void Replay(const Event& change) {
     const Object& object = *change.object;
-    if ((object.key == settings_key_ && scenario_.policy) ||
+    if ((object.key == kSettingsKey && scenario_.policy) ||
         (object.Is(kNodes) && scenario_.removed_nodes.contains(object.name())) ||
         (OutlastsDeletion(object) && (!change.after() || object.metadata().is_terminating())))
       return;
@@ -115,7 +111,7 @@ class Simulation {
   }
 
   void Feed(const Event& change) {
-    if (change.object->key == settings_key_)
+    if (change.object->key == kSettingsKey)
       policy_ = ParsePolicy(SchedulerSettings::Of(change.object.get()).policy).value_or(Policy());
     if (change.object->Is(kNodes)) result_.timeline.NoteNode(now_, change);
     core_.Inject(change.type, *change.object);
@@ -135,7 +131,8 @@ class Simulation {
 
   void Enter(PodNumber number, std::string_view node) {
     Object pod = *workload_.pods[number].object;
-    pod.bytes = WithSpecField(pod.bytes, PodSpec::kNodeNameFieldNumber, node);
+    pod.bytes = WithInnerField(pod.bytes, corev1::Pod::kSpecFieldNumber,
+                               PodSpec::kNodeNameFieldNumber, node);
     // An earlier pod of its name may still be running.
     if (numbers_.contains(pod.key)) {
       pod.key += fmt::format(".{}", number);
@@ -156,7 +153,8 @@ class Simulation {
     if (policy_.Find(own) != nullptr) return;
     const std::string& profile = policy_.Usual().scheduler_name;
     ++result_.adopted_pods[{own, profile}];
-    pod.bytes = WithSpecField(pod.bytes, PodSpec::kSchedulerNameFieldNumber, profile);
+    pod.bytes = WithInnerField(pod.bytes, corev1::Pod::kSpecFieldNumber,
+                               PodSpec::kSchedulerNameFieldNumber, profile);
   }
 
   void Start(PodNumber number, std::string_view node) {
@@ -206,7 +204,6 @@ class Simulation {
 
   const Workload& workload_;
   const Scenario& scenario_;
-  const std::string settings_key_ = SchedulerSettings::Key();
   Core core_;
   Policy policy_;
   Duration now_{};

@@ -1,6 +1,7 @@
 #include "controller/scheduler/decide/preemption.h"
 
 #include "controller/scheduler/model/pod_fields.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
@@ -9,17 +10,17 @@ struct Suspect {
   explicit Suspect(const ClassifiedPod* of)
       : pod(of),
         started_seconds(StartedSecondsOf(*of->object).value_or(kLargestAmount)),
-        created_seconds(CreatedSecondsOf(*of->object)) {}
+        created(CreationOf(*of->object)) {}
 
   // The more important pod is the lesser.
   auto order() const {
-    return std::tuple(-int64_t{pod->pod_class->priority}, started_seconds, created_seconds,
+    return std::tuple(-int64_t{pod->pod_class->priority}, started_seconds, created,
                       std::string_view(pod->object->key));
   }
 
   const ClassifiedPod* pod;
   int64_t started_seconds;
-  int64_t created_seconds;
+  WallTime created;
   bool breaks_budget = false;
   bool is_spared = false;
 };

@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kMaxColumns = 48;
 
 bool IsSenior(const NodeState* a, const NodeState* b) {
-  return std::forward_as_tuple(a->created_seconds(), a->name()) <
-         std::forward_as_tuple(b->created_seconds(), b->name());
+  return std::forward_as_tuple(a->created(), a->name()) <
+         std::forward_as_tuple(b->created(), b->name());
 }
 
 void Resize(ResourceColumn& column, size_t slots) {

@@ -5,6 +5,7 @@
 #include "store/codec/protobuf.h"
 #include "store/schema/proto/internal.pb.h"
 #include "store/state/index.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
@@ -84,7 +85,7 @@ std::vector<ClassifiedPod> Gangs::Waiting(const std::string& gang) const {
   std::vector<ClassifiedPod> pods;
   for (const auto& [key, pod] : Find(gang).waiting) pods.push_back(pod);
   std::ranges::sort(pods, {}, [](const ClassifiedPod& pod) {
-    return std::tuple(-int64_t{pod.pod_class->priority}, CreatedSecondsOf(*pod.object),
+    return std::tuple(-int64_t{pod.pod_class->priority}, CreationOf(*pod.object),
                       std::string_view(pod.object->key));
   });
   return pods;

@@ -5,6 +5,7 @@
 #include "store/codec/repeated_field.h"
 #include "store/rules/resource_list.h"
 #include "store/schema/proto/core_v1.pb.h"
+#include "store/state/metadata_fields.h"
 
 namespace muster {
 namespace {
@@ -35,7 +36,7 @@ bool NodeState::Describe(ObjectPtr node) {
   object_ = std::move(node);
   if (is_same || object_ == nullptr) return !is_same;
 
-  created_seconds_ = CreatedSecondsOf(*object_);
+  created_ = CreationOf(*object_);
   const auto spec = Parse<corev1::NodeSpec>(BytesAt(object_->bytes, {Node::kSpecFieldNumber}));
   is_cordoned_ = spec.unschedulable();
   taints_.clear();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "controller/scheduler/model/pod_class.h"
+#include "store/base/time.h"
 
 namespace muster {
 
@@ -37,7 +38,7 @@ class NodeState {
   const std::string& name() const { return name_; }
   bool exists() const { return object_ != nullptr; }
   const ObjectPtr& object() const { return object_; }
-  int64_t created_seconds() const { return created_seconds_; }
+  WallTime created() const { return created_; }
   std::optional<std::string_view> Label(std::string_view key) const {
     return object_->metadata().Label(key);
   }
@@ -83,7 +84,7 @@ class NodeState {
 
   std::string name_;
   ObjectPtr object_;
-  int64_t created_seconds_ = 0;
+  WallTime created_;
   bool is_cordoned_ = false;
   std::vector<Taint> taints_;
   absl::InlinedVector<Account, 3> accounts_;

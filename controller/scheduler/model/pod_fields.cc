@@ -36,11 +36,6 @@ std::string_view NominatedNodeOf(const Object& pod) {
   return BytesAt(StatusOf(pod.bytes), {PodStatus::kNominatedNodeNameFieldNumber});
 }
 
-int64_t CreatedSecondsOf(const Object& object) {
-  return SecondsOf(
-      BytesAt(object.metadata().bytes(), {metav1::ObjectMeta::kCreationTimestampFieldNumber}));
-}
-
 std::optional<int64_t> StartedSecondsOf(const Object& pod) {
   const WireField start = FindField(StatusOf(pod.bytes), PodStatus::kStartTimeFieldNumber);
   return start.number != 0 ? std::optional(SecondsOf(start.bytes)) : std::nullopt;
@@ -54,9 +49,10 @@ bool IsBeingPreempted(const Object& pod) {
 }
 
 ObjectPtr BoundTo(const Object& pod, std::string_view node) {
-  const std::string spec = WithField(SpecOf(pod.bytes), PodSpec::kNodeNameFieldNumber, node);
-  return std::make_shared<Object>(pod.key, WithField(pod.bytes, Pod::kSpecFieldNumber, spec),
-                                  pod.revision);
+  return std::make_shared<Object>(
+      pod.key,
+      WithInnerField(pod.bytes, Pod::kSpecFieldNumber, PodSpec::kNodeNameFieldNumber, node),
+      pod.revision);
 }
 
 }  // namespace muster

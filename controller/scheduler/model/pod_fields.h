@@ -16,7 +16,6 @@ bool IsFinished(std::string_view pod);
 bool AwaitsNode(const Object& pod);
 
 std::string_view NominatedNodeOf(const Object& pod);
-int64_t CreatedSecondsOf(const Object& object);
 std::optional<int64_t> StartedSecondsOf(const Object& pod);
 
 inline constexpr std::string_view kPreemptedReason = "PreemptionByScheduler";

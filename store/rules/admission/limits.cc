@@ -98,7 +98,7 @@ void CheckBounds(const LimitRangeItem& item, const ResourceList& requests,
   for (const auto& bound : item.max_limit_request_ratio()) compare(bound).CheckRatio();
 }
 
-ResourceList AsList(const Totals& totals) {
+ResourceList AsList(const PodTotals& totals) {
   ResourceList list;
   for (const auto& [name, millis] : totals)
     Slot(&list, name).set_text(FromMillis(millis).ToString());

@@ -13,7 +13,7 @@ using Side = const ResourceList& (corev1::ResourceRequirements::*)() const;
 constexpr int64_t kAssumedCpuMillis = 100;
 constexpr int64_t kAssumedMemoryBytes = 200 << 20;
 
-void Raise(Totals& totals, std::string_view name, Millis amount) {
+void Raise(PodTotals& totals, std::string_view name, Millis amount) {
   Millis& total = totals[name];
   total = std::max(total, amount);
 }
@@ -31,9 +31,9 @@ Holdings HoldingsIn(const Repeated<corev1::ContainerStatus>& statuses, Side side
 }
 
 // While a container is being resized, it holds the larger of what it has and what it wants.
-Totals NeedOf(const corev1::Container& container, const Holdings& holdings, Side side,
-              RequestRules rules) {
-  Totals need;
+PodTotals NeedOf(const corev1::Container& container, const Holdings& holdings, Side side,
+                 RequestRules rules) {
+  PodTotals need;
   for (const auto& entry : (container.resources().*side)())
     need[entry.key()] = MillisOf(entry.value());
   if (const auto held = holdings.find(container.name()); held != holdings.end()) {
@@ -46,9 +46,9 @@ Totals NeedOf(const corev1::Container& container, const Holdings& holdings, Side
   return need;
 }
 
-Totals TotalsOf(const corev1::Pod& pod, Side side, RequestRules rules) {
-  Totals running;
-  Totals starting;
+PodTotals TotalsOf(const corev1::Pod& pod, Side side, RequestRules rules) {
+  PodTotals running;
+  PodTotals starting;
   const Holdings of_init = HoldingsIn(pod.status().init_container_statuses(), side);
   const Holdings of_main = HoldingsIn(pod.status().container_statuses(), side);
   for (const corev1::Container& container : pod.spec().init_containers()) {
@@ -70,15 +70,15 @@ Totals TotalsOf(const corev1::Pod& pod, Side side, RequestRules rules) {
 
 }  // namespace
 
-Totals RequestTotalsOf(const corev1::Pod& pod, RequestRules rules) {
-  Totals totals = TotalsOf(pod, &corev1::ResourceRequirements::requests, rules);
+PodTotals RequestTotalsOf(const corev1::Pod& pod, RequestRules rules) {
+  PodTotals totals = TotalsOf(pod, &corev1::ResourceRequirements::requests, rules);
   if (!rules.counts_overhead) return totals;
   for (const auto& entry : pod.spec().overhead()) totals[entry.key()] += MillisOf(entry.value());
   return totals;
 }
 
-Totals LimitTotalsOf(const corev1::Pod& pod, RequestRules rules) {
-  Totals totals = TotalsOf(pod, &corev1::ResourceRequirements::limits, rules);
+PodTotals LimitTotalsOf(const corev1::Pod& pod, RequestRules rules) {
+  PodTotals totals = TotalsOf(pod, &corev1::ResourceRequirements::limits, rules);
   if (!rules.counts_overhead) return totals;
   // Overhead does not put a limit on what has none.
   for (const auto& entry : pod.spec().overhead()) {

@@ -41,10 +41,10 @@ absl::StatusOr<std::string> Bind(const Object& old, std::string_view sent, Conte
   SetCondition(status.mutable_conditions(), {.type = "PodScheduled", .status = "True"},
                context.now());
   status.clear_nominated_node_name();
-  const std::string spec = WithField(BytesAt(old.bytes, {Pod::kSpecFieldNumber}),
-                                     PodSpec::kNodeNameFieldNumber, binding.target().name());
-  std::string pod = WithField(WithField(old.bytes, Pod::kSpecFieldNumber, spec),
-                              Pod::kStatusFieldNumber, status.SerializeAsString());
+  std::string pod =
+      WithField(WithInnerField(old.bytes, Pod::kSpecFieldNumber, PodSpec::kNodeNameFieldNumber,
+                               binding.target().name()),
+                Pod::kStatusFieldNumber, status.SerializeAsString());
   if (binding.metadata().annotations().empty()) return pod;
 
   auto metadata = Parse<metav1::ObjectMeta>(old.metadata().bytes());

@@ -8,9 +8,9 @@
 
 namespace muster {
 
-using Totals = absl::btree_map<std::string_view, Millis>;  // The names point into the pod.
+using PodTotals = absl::btree_map<std::string_view, Millis>;  // The names point into the pod.
 
-Totals RequestTotalsOf(const corev1::Pod& pod, RequestRules rules = {});
-Totals LimitTotalsOf(const corev1::Pod& pod, RequestRules rules = {});
+PodTotals RequestTotalsOf(const corev1::Pod& pod, RequestRules rules = {});
+PodTotals LimitTotalsOf(const corev1::Pod& pod, RequestRules rules = {});
 
 }  // namespace muster

@@ -5,6 +5,7 @@
 #include "controller/scheduler/policy/policy_file.h"
 #include "reference/world.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/state/settings.h"
 
 namespace muster {
 
@@ -39,8 +40,7 @@ void SetSchedulerProfile(TestCluster& cluster, std::string_view profile) {
   settings.mutable_metadata()->set_name("cluster");
   settings.set_scheduler_rules(kSchedulerRules);
   settings.set_scheduler_config(*policy);
-  const bool exists =
-      cluster.state().Find(KeyOf<internal::Settings>("", "cluster").ToString()) != nullptr;
+  const bool exists = cluster.state().Find(kSettingsKey) != nullptr;
   cluster.Write(exists ? UpdateRequest(settings) : CreateRequest(settings));
 }
 

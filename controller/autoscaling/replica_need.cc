@@ -1,4 +1,4 @@
-#include "controller/autoscaling/demand.h"
+#include "controller/autoscaling/replica_need.h"
 
 #include <cmath>
 
@@ -149,9 +149,9 @@ int64_t Bounded(double value, double most) { return static_cast<int64_t>(std::mi
 
 }  // namespace
 
-absl::StatusOr<Demand> DemandOf(const autoscalingv2::MetricSpec& metric, int64_t replicas,
-                                const std::vector<ObjectPtr>& pods, const Meter& meter,
-                                WallTime now) {
+absl::StatusOr<ReplicaNeed> ReplicaNeedOf(const autoscalingv2::MetricSpec& metric, int64_t replicas,
+                                          const std::vector<ObjectPtr>& pods, const Meter& meter,
+                                          WallTime now) {
   const bool is_of_container = metric.type() == "ContainerResource";
   const auto& one = metric.container_resource();
   const Gauge gauge = is_of_container
@@ -164,9 +164,9 @@ absl::StatusOr<Demand> DemandOf(const autoscalingv2::MetricSpec& metric, int64_t
       Concat("failed to get ", gauge.resource, gauge.is_relative() ? " utilization" : " usage"),
       survey.status()));
 
-  Demand demand{Bounded(Wanted(*survey, gauge, static_cast<double>(replicas)), INT32_MAX),
-                Concat(gauge.resource, is_of_container ? " container" : "", " resource",
-                       gauge.is_relative() ? " utilization (percentage of request)" : "")};
+  ReplicaNeed need{Bounded(Wanted(*survey, gauge, static_cast<double>(replicas)), INT32_MAX),
+                   Concat(gauge.resource, is_of_container ? " container" : "", " resource",
+                          gauge.is_relative() ? " utilization (percentage of request)" : "")};
   const auto show = [&](auto& status) {
     status.set_name(std::string(gauge.resource));
     const int64_t millis = Bounded(Average(survey->measured), 9e18);
@@ -180,11 +180,11 @@ absl::StatusOr<Demand> DemandOf(const autoscalingv2::MetricSpec& metric, int64_t
           static_cast<int32_t>(Bounded(Utilization(survey->measured), INT32_MAX)));
     }
   };
-  demand.status.set_type(metric.type());
-  is_of_container ? show(*demand.status.mutable_container_resource())
-                  : show(*demand.status.mutable_resource());
-  if (is_of_container) demand.status.mutable_container_resource()->set_container(one.container());
-  return demand;
+  need.status.set_type(metric.type());
+  is_of_container ? show(*need.status.mutable_container_resource())
+                  : show(*need.status.mutable_resource());
+  if (is_of_container) need.status.mutable_container_resource()->set_container(one.container());
+  return need;
 }
 
 }  // namespace muster

@@ -7,15 +7,15 @@
 
 namespace muster {
 
-struct Demand {
+struct ReplicaNeed {
   int64_t replicas = 0;
   std::string source;  // Such as "cpu resource".
   autoscalingv2::MetricStatus status;
 };
 
 // Fails if the metric is not of cpu or memory, or the pods lack the readings or requests for it.
-absl::StatusOr<Demand> DemandOf(const autoscalingv2::MetricSpec& metric, int64_t replicas,
-                                const std::vector<ObjectPtr>& pods, const Meter& meter,
-                                WallTime now);
+absl::StatusOr<ReplicaNeed> ReplicaNeedOf(const autoscalingv2::MetricSpec& metric, int64_t replicas,
+                                          const std::vector<ObjectPtr>& pods, const Meter& meter,
+                                          WallTime now);
 
 }  // namespace muster
