@@ -16,6 +16,7 @@ from . import inputs
 from .meter import Costs, measure, settle
 
 NODES, PODS, NAMESPACES, MANIFESTS = 100, 300, 1_000, 30
+EARLIER = 3 * NAMESPACES + 3 * PODS  # A revision from while the pods were made.
 
 # A command that starts with `=` has the same job at every scale.
 KUBECTL = """\
@@ -29,8 +30,8 @@ KUBECTL = """\
 = auth can-i list pods
 get pods
 get pods -o wide
-get pods -o yaml
-get pods -o json
+get pods -l tenth=3 -o yaml
+get pods -l tenth=3 -o json
 get pods -l tenth=3
 get nodes
 get namespaces
@@ -61,7 +62,7 @@ get pods -o wide
 get pods -o json
 get pods -o yaml
 get pods -l tenth=3
-get pods --at {middle}
+get pods --at EARLIER
 get nodes
 get namespaces
 get configmaps -A
@@ -72,7 +73,7 @@ history widget/big
 minions
 log
 log pods --diff
-diff {middle}
+diff EARLIER
 export
 plan scale-up --like node-7 -f deployment.json
 plan scale-down
@@ -84,7 +85,7 @@ verify"""
 WRITERS = """\
 apply -f pods.json
 apply -f changed.json
-apply -f changed.yaml
+apply -f again.yaml
 apply -f big.json
 apply -f big-changed.json
 = minions add extra
@@ -106,7 +107,16 @@ apply -f pods.json"""
 NEW_FOLDERS = """\
 restore backup --data-dir restored
 import export.out --data-dir imported
+get widget w-99 --data-dir recorded
 = run -- true"""
+
+
+def as_yaml(value: object, margin: str = "\n") -> str:
+    if isinstance(value, dict) and value:
+        return "".join(f"{margin}{k}:{as_yaml(v, margin + '  ')}" for k, v in value.items())
+    if isinstance(value, list) and value:
+        return "".join(f"{margin}-{as_yaml(each, margin + '  ')}" for each in value)
+    return f" {json.dumps(value)}"
 
 
 def write_manifests(files: Path, scale: int) -> None:
@@ -114,11 +124,11 @@ def write_manifests(files: Path, scale: int) -> None:
         write(files / name, (json.dumps(body) + "\n" for body in bodies))
 
     pods = [inputs.pod(f"applied-{i}", i) for i in range(MANIFESTS * scale)]
-    for name in "pods", "changed":
+    for name in "pods", "changed", "again":
         for each in pods:
             each["metadata"]["labels"]["batch"] = name
         save(f"{name}.json", pods)
-    write(files / "changed.yaml", (f"---\n{json.dumps(each)}\n" for each in pods))
+    write(files / "again.yaml", (f"---{as_yaml(each)}\n" for each in pods))
     for name, seed in ("big", 0), ("big-changed", 1):
         big = inputs.config_map("big", seed, 500 * scale), inputs.widget("big", seed, 200 * scale)
         save(f"{name}.json", big)
@@ -161,7 +171,7 @@ def time_each(server: Server, files: Path, scale: int, program: list[str], scrip
     env = os.environ | {"KUBECONFIG": str(server.kubeconfig), "HOME": str(files)}
     for text in script.splitlines():
         name = text.removeprefix("= ")
-        words = shlex.split(name.format(middle=3 * NAMESPACES * scale + 3 * PODS * scale))
+        words = shlex.split(name.replace("EARLIER", str(EARLIER * scale)))
         with (files / f"{words[0]}.out").open("w") as output:
             command = [program[0], *words, *program[1:]]
             work = functools.partial(
@@ -176,13 +186,33 @@ def kubectl(server: Server, files: Path, scale: int) -> Costs:
     return time_each(server, files, scale, [f"{folder}/kubectl"], KUBECTL)
 
 
+def start_and_stop(folder: Path) -> None:
+    with servers.serving(folder, "all"):
+        pass
+
+
+def record(server: Server, folder: Path) -> None:
+    """Until the recorder has caught up, and so falls idle."""
+    flags = f"--kubeconfig={server.kubeconfig}", f"--data-dir={folder}"
+    with subprocess.Popen([servers.MUSTER, "record", *flags], stderr=subprocess.PIPE) as process:
+        try:
+            assert process.stderr
+            if b"recording" not in (said := process.stderr.readline()):
+                raise RuntimeError(f"muster record did not start: {said!r}")
+            settle(Server(folder, [process.pid], 0))
+        finally:
+            process.terminate()
+
+
 def muster(server: Server, files: Path, scale: int) -> Costs:
     """Stops the server on the way."""
     program = [str(servers.MUSTER), f"--data-dir={server.folder}"]
     costs = time_each(server, files, scale, program, f"{WRITERS}\n{READERS}")
+    costs["record"] = measure(server, lambda: record(server, files / "recorded"), scale)
     os.kill(server.pids[0], signal.SIGTERM)
     os.waitid(os.P_PID, server.pids[0], os.WEXITED | os.WNOWAIT)
     stopped = Server(server.folder, [], 0)
     alone = time_each(stopped, files, scale, program, WITHOUT_SERVER)
     costs |= {f"{name}, no server": cost for name, cost in alone.items()}
+    costs["serve"] = measure(stopped, lambda: start_and_stop(server.folder), scale)
     return costs | time_each(stopped, files, scale, program[:1], NEW_FOLDERS)

@@ -114,7 +114,9 @@ def pod(name: str, number: int, variables: int = 14) -> Json:
         "tolerations": [{"key": key, "operator": "Exists"} for key in taints],
     }
     body = manifest("Pod", name, labels(number) | own, spec=spec)
-    body["metadata"]["annotations"] = {f"example.com/sum-{i}": noise(app + i, 64) for i in range(4)}
+    notes = {f"example.com/sum-{i}": noise(app + i, 64) for i in range(4)}
+    notes["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true"
+    body["metadata"]["annotations"] = notes
     return body
 
 
@@ -153,7 +155,7 @@ class Collection:
 
 
 def collections(scale: int) -> dict[str, Collection]:
-    """The first four grow in number, and the rest in size."""
+    """The big objects grow in size, and the others in number. Namespaces stay, so come last."""
     maps, pods = f"{DEFAULT}/configmaps", f"{DEFAULT}/pods"
 
     def big(path: str, make: Callable[..., Json], *sizes: int) -> Collection:
@@ -163,9 +165,9 @@ def collections(scale: int) -> dict[str, Collection]:
         "small maps": Collection(maps, config_map, 300 * scale, 50),
         "10 KB pods": Collection(pods, pod, 150 * scale, 25),
         "small custom": Collection(WIDGETS, widget, 300 * scale, 50),
-        "namespaces": Collection("/api/v1/namespaces", namespace, 1_000 * scale, 50),
         "one big value": big(maps, config_map, 1, 90_000 * scale),
         "many keys": big(maps, config_map, 500 * scale, 40),
         "long custom": big(WIDGETS, widget, 200 * scale),
         "long pods": big(pods, pod, 100 * scale),
+        "namespaces": Collection("/api/v1/namespaces", namespace, 1_000 * scale, 50),
     }

@@ -41,8 +41,8 @@ def measure(server: Server, work: Callable[[], object], job: float, times: int =
 
 
 def settle(server: Server) -> None:
-    """Waits until the server takes under a tenth of a core, or for 20 s."""
-    for _ in range(200):
+    """Waits until the server takes under a tenth of a core, or for 10 s."""
+    for _ in range(100):
         before = server_seconds(server)
         time.sleep(0.1)
         if server_seconds(server) - before < 0.01:

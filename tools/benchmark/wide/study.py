@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from .. import servers
 from ..workloads import line, manifest, post
@@ -12,22 +13,30 @@ from .table import Row
 Start = Callable[[list[str]], AbstractContextManager[servers.Server]]
 
 
-def time_verbs(start: Start, name: str, scale: int) -> Costs:
+def time_verbs(start: Start, collections: dict[str, inputs.Collection]) -> Costs:
+    """The collections take turns on one server."""
     definition = line("POST", inputs.DEFINITIONS, inputs.definition())
     setup = [definition, post(manifest("ServiceAccount", "default"))]
     with servers.scratch() as files, start([]) as server:
         servers.load(server, servers.write(files / "setup", setup), 1)
         settle(server)
-        return verbs.run(server, files, inputs.collections(scale)[name])
+        return {
+            f"{name}: {verb}": cost
+            for name, collection in collections.items()
+            for verb, cost in sorted(verbs.run(server, files, collection).items())
+        }
 
 
-def verb_rows(name: str, with_stock: bool) -> Iterator[Row]:
-    """Stock runs at the larger scale."""
-    usual, large = (time_verbs(servers.muster, name, scale) for scale in inputs.SCALES)
-    stock = time_verbs(servers.stock, name, inputs.SCALES[1]) if with_stock else {}
-    for verb in sorted(usual):
-        peers = (large[verb], stock[verb]) if stock else None
-        yield Row(f"{name}: {verb}", usual[verb], large[verb], peers=peers)
+def verb_rows(names: list[str], with_stock: bool) -> Iterator[Row]:
+    """Stock runs at the larger scale, and to save time on one server and with smaller samples."""
+    small, big = map(inputs.collections, inputs.SCALES)
+    fewer = {name: replace(big[name], sample=max(big[name].sample // 5, 1)) for name in names}
+    stock = time_verbs(servers.stock, fewer) if with_stock else {}
+    for name in names:
+        usual, large = (time_verbs(servers.muster, {name: each[name]}) for each in (small, big))
+        for verb in usual:
+            peers = (large[verb], stock[verb]) if stock else None
+            yield Row(verb, usual[verb], large[verb], peers=peers)
 
 
 def time_commands(start: Start, scale: int) -> Costs:
@@ -53,9 +62,8 @@ def command_rows(with_stock: bool) -> Iterator[Row]:
 
 def report(with_stock: bool) -> None:
     table.print_heading()
-    parts = [verb_rows(name, with_stock) for name in inputs.collections(1)]
     rows = []
-    for part in *parts, command_rows(with_stock):
+    for part in verb_rows(list(inputs.collections(1)), with_stock), command_rows(with_stock):
         for row in part:
             print(row, flush=True)
             rows.append(row)

@@ -41,7 +41,8 @@ class Row:
 
 def print_heading() -> None:
     print("wide, in ms: wall time, and the server's and the client's cpu time, at the usual size")
-    print("and at ten times that; how cpu time and the job grew; stock's cpu time, over Muster's")
+    print("and at ten times that; how cpu time and the job grew; stock's cpu time, over Muster's.")
+    print("Stock has the larger size for the verbs, and the usual size for the commands.")
     print(ROW.format("", *("wall", "server", "client") * 2, "growth", "job", "stock", "ratio"))
 
 

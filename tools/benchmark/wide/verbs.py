@@ -52,6 +52,9 @@ def on_objects(curl: Curl, collection: Collection, prefix: str) -> Iterator[Case
     if path != WIDGETS:
         yield "strategic patch", patches("strategic-merge-patch+json", whole("d"))
     yield "apply", patches("apply-patch+yaml", whole("e"), "?fieldManager=wide&force=true")
+    if keys := made[0].get("data"):
+        moves = [{"op": "move", "from": f"/data/{k}", "path": f"/data/old-{k}"} for k in keys]
+        yield "JSON patch of each key", patches("json-patch+json", [moves] * len(made))
     yield "delete", [Request("DELETE", at) for at in paths]
 
 
@@ -87,15 +90,13 @@ def run(server: Server, files: Path, collection: Collection) -> Costs:
             encoding = "json" if media == JSON else "pb"
             wire = f"h{version[0]} {encoding}"
             for verb, requests in on_all(curl, path):
-                curl.prepare(requests)
                 job = size if verb == "list by field" else size * count
-                costs[f"{verb}, {wire}"] = measure(server, curl.send, job)
-            curl.prepare([Request("GET", f"{path}?watch=true&timeoutSeconds=30&{OURS}")], "-")
-            costs[f"watch, {wire}"] = measure(server, lambda: curl.watch(count), size * count)
+                costs[f"{verb}, {wire}"] = curl.send(requests, job)
+            watch = f"{path}?watch=true&resourceVersion=0&timeoutSeconds=30&{OURS}"
+            costs[f"watch, {wire}"] = curl.watch(watch, count, size * count)
             for verb, requests in on_objects(curl, collection, wire.replace(" ", "-")):
-                curl.prepare(requests)
-                costs[f"{verb}, {wire}"] = measure(server, curl.send, size, len(requests))
+                costs[f"{verb}, {wire}"] = curl.send(requests, size, len(requests))
     if not path.endswith("/namespaces"):  # They have no such verb.
-        curl.prepare([Request("DELETE", f"{path}?{OURS}")])
-        costs[f"delete collection, {wire}"] = measure(server, curl.send, size * count)
+        requests = [Request("DELETE", f"{path}?{OURS}")]
+        costs[f"delete collection, {wire}"] = curl.send(requests, size * count)
     return costs
