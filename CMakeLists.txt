@@ -118,10 +118,12 @@ muster_layer(controller
   PUBLIC muster_store
   PRIVATE OpenSSL::Crypto PkgConfig::libcurl PkgConfig::re2 ${INIH} ${PUGIXML})
 # These let loops become vectors, and change no rounding.
-set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
+set(vector_sources ceilings.cc resources.cc vectors.cc)
+list(TRANSFORM vector_sources PREPEND controller/scheduler/decide/)
+set_property(SOURCE ${vector_sources}
   PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math -ffinite-math-only -fno-signed-zeros)
-set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
-  apiserver/discovery/discovery.cc PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+set_property(SOURCE ${vector_sources} apiserver/discovery/discovery.cc
+  PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 muster_layer(cmd PUBLIC muster_apiserver muster_controller CLI11::CLI11)
 
 add_executable(muster cmd/main.cc)

@@ -1,5 +1,6 @@
 #include "controller/scheduler/decide/ranker.h"
 
+#include "controller/scheduler/decide/ceilings.h"
 #include "controller/scheduler/decide/resources.h"
 #include "controller/scheduler/decide/trial.h"
 
@@ -30,6 +31,25 @@ std::vector<int32_t> Narrowed(const Query& query, std::vector<int32_t> totals) {
   return totals;
 }
 
+// Scores the blocks in the order of their ceilings, until none is left that could do better.
+Merit BestUnderCeilings(const ResourceScoring& scoring) {
+  const Query& query = scoring.query;
+  const Columns& columns = query.fleet.columns();
+  std::vector<int32_t> totals(columns.size());
+  Admit(totals, query.eligibility().reasons, query.enforced);
+  std::vector<Merit> ceilings = Ceilings(scoring, totals);
+  std::ranges::make_heap(ceilings);
+  Merit best;
+  for (; !ceilings.empty() && ceilings.front() > best; ceilings.pop_back()) {
+    const size_t first = ceilings.front().slot();
+    const Totals block = std::span(totals).subspan(first, kBlockSlots);
+    ScoreResources(scoring, first, block);
+    best = std::max(best, BestOf(block, columns.pod_counts().subspan(first), first));
+    std::ranges::pop_heap(ceilings);
+  }
+  return best;
+}
+
 // One of the two scores by resources, alone and unweighted.
 Scores ResourceScores(ResourceScoring scoring, Plugin plugin) {
   scoring.fit_weight = plugin == Plugin::kNodeResourcesFit ? 1 : 0;
@@ -53,12 +73,13 @@ const NodeState* Ranker::Best(const Query& query) {
   }
 
   const Columns& columns = query.fleet.columns();
-  const Ranking& ranking = Refresh(query);
-  if (ranking.best().total == kRejected) return nullptr;
-  const NodeState* favourite = columns.nodes()[ranking.best().slot()];
-  if (!HasPreferences(query) && Fits(query, favourite)) return favourite;
+  const bool has_preferences = HasPreferences(query);
+  const Merit by_resources = has_preferences ? Refresh(query).best() : BestByResources(query);
+  if (by_resources.total == kRejected) return nullptr;
+  const NodeState* favourite = columns.nodes()[by_resources.slot()];
+  if (!has_preferences && Fits(query, favourite)) return favourite;
 
-  std::vector<int32_t> totals = Narrowed(query, ranking.totals);
+  std::vector<int32_t> totals = Narrowed(query, Refresh(query).totals);
   AddPreferences(query, totals);
   const Merit best = BestOf(totals, columns.pod_counts());
   return best.total != kRejected ? columns.nodes()[best.slot()] : nullptr;
@@ -77,13 +98,29 @@ std::vector<int32_t> Ranker::ScoreAll(const Query& query, Scorecard& card) {
   return totals;
 }
 
+// A demand that may never come again is not worth a ranking.
+Merit Ranker::BestByResources(const Query& query) {
+  const uint64_t demand_id = query.pod_class.demand->id;
+  Ranking& ranking = RankingFor(demand_id);
+  if (ranking.demand_id != demand_id &&
+      std::exchange(ranking.stranger_id, demand_id) != demand_id) {
+    if (const ResourceScoring scoring(query); HasCeilings(scoring))
+      return BestUnderCeilings(scoring);
+  }
+  return Refresh(query).best();
+}
+
+Ranker::Ranking& Ranker::RankingFor(uint64_t demand_id) {
+  return rankings_[absl::Hash<uint64_t>()(demand_id) % rankings_.size()];
+}
+
 const Ranker::Ranking& Ranker::Refresh(const Query& query) {
   const Columns& columns = query.fleet.columns();
   const uint64_t demand_id = query.pod_class.demand->id;
   const size_t blocks = columns.size() / kBlockSlots;
   const ResourceScoring scoring(query);
   const std::span<const Reasons> reasons = query.eligibility().reasons;
-  Ranking& ranking = rankings_[absl::Hash<uint64_t>()(demand_id) % rankings_.size()];
+  Ranking& ranking = RankingFor(demand_id);
   std::vector<Merit>& tree = ranking.tree;
 
   const auto score = [&](size_t block) {

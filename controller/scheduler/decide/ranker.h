@@ -29,12 +29,15 @@ class Ranker {
     Merit best() const { return tree.empty() ? Merit() : tree[1]; }
 
     uint64_t demand_id = 0;
+    uint64_t stranger_id = 0;  // The last demand that fell here and got no ranking.
     uint64_t policy_version = 0;
     uint64_t version = 0;
     std::vector<int32_t> totals;
     std::vector<Merit> tree;  // Its leaves are the blocks.
   };
 
+  Merit BestByResources(const Query& query);
+  Ranking& RankingFor(uint64_t demand_id);
   const Ranking& Refresh(const Query& query);
 
   std::array<Ranking, 64> rankings_;  // By the demand's id, modulo their number.

@@ -8,9 +8,6 @@
 namespace muster {
 namespace {
 
-template <typename T>
-using Lanes = std::array<T, kBlockSlots>;
-
 using Part = ResourceScoring::Part;
 using enum Profile::Strategy;
 

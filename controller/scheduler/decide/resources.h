@@ -6,6 +6,9 @@
 
 namespace muster {
 
+template <typename T>
+using Lanes = std::array<T, kBlockSlots>;
+
 struct ResourceScoring {
   struct Part {
     const ResourceColumn* column;

@@ -19,13 +19,25 @@ void Resize(ResourceColumn& column, size_t slots) {
   column.allocatable.resize(slots);
   column.requested.resize(slots);
   column.assumed.resize(slots);
+  RoughAmounts& rough = column.rough;
+  for (auto* each :
+       {&rough.room, &rough.percent_per_unit, &rough.requested_percent, &rough.assumed_percent})
+    each->resize(slots);
 }
 
 void Write(ResourceColumn& column, const NodeState& node) {
-  column.room[node.slot] = Clamped(node.Room(column.name));
-  column.allocatable[node.slot] = static_cast<double>(node.Allocatable(column.name));
-  column.requested[node.slot] = static_cast<double>(node.Requested(column.name));
-  column.assumed[node.slot] = static_cast<double>(node.Assumed(column.name));
+  const size_t slot = node.slot;
+  column.room[slot] = Clamped(node.Room(column.name));
+  column.allocatable[slot] = static_cast<double>(node.Allocatable(column.name));
+  column.requested[slot] = static_cast<double>(node.Requested(column.name));
+  column.assumed[slot] = static_cast<double>(node.Assumed(column.name));
+
+  const double percent_per_unit = column.allocatable[slot] > 0 ? 100 / column.allocatable[slot] : 0;
+  column.rough.room[slot] = static_cast<float>(column.room[slot]);
+  column.rough.percent_per_unit[slot] = static_cast<float>(percent_per_unit);
+  column.rough.requested_percent[slot] =
+      static_cast<float>(column.requested[slot] * percent_per_unit);
+  column.rough.assumed_percent[slot] = static_cast<float>(column.assumed[slot] * percent_per_unit);
 }
 
 void Write(Topology& topology, const NodeState& node) {

@@ -14,6 +14,15 @@ namespace muster {
 // Slots come in blocks of this many, which are scored together.
 inline constexpr size_t kBlockSlots = 64;
 
+// A column again in floats, for bounds that need no division. The percentages are 0 on a node
+// that has none of the resource.
+struct RoughAmounts {
+  std::vector<float> room;
+  std::vector<float> percent_per_unit;
+  std::vector<float> requested_percent;
+  std::vector<float> assumed_percent;
+};
+
 // Scores are computed in doubles, which is exact for allocatable amounts below 2^46 (70 TB).
 struct ResourceColumn {
   std::string name;
@@ -21,6 +30,7 @@ struct ResourceColumn {
   std::vector<double> allocatable;
   std::vector<double> requested;
   std::vector<double> assumed;
+  RoughAmounts rough;
 };
 
 // The domains into which a label divides the nodes, numbered from 1. Nodes without it are in 0.
