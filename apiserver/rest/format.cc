@@ -1,5 +1,7 @@
 #include "apiserver/rest/format.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include "apiserver/table/table.h"
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
@@ -118,8 +120,10 @@ class ListStream final : public BodyStream {
       return AddListStart(out, format_, *resource_, metadata);
     const std::string head = WithField("", MetadataView::kField, metadata.SerializeAsString());
     size_t size = head.size();
-    for (const ObjectPtr& item : items_)
-      size += Encoded([&](Appender& one) { AddItem(one, *item); }).size();
+    for (const ObjectPtr& item : items_) {
+      const size_t length = ProtobufOf(*item).size();
+      size += 1 + google::protobuf::io::CodedOutputStream::VarintSize64(length) + length;
+    }
     const TypeMeta item = format_.shape == Shape::kObject ? resource_->type_meta() : kPartialMeta;
     AddProtobufStart(out, {item.api_version, Concat(item.kind, "List")}, size);
     out.Add(head);
@@ -131,7 +135,8 @@ class ListStream final : public BodyStream {
     for (const size_t end = out.size() + kSliceBytes; next_ < items_.size() && out.size() < end;
          ++next_) {
       if (is_json && next_ > 0) out.Add(',');
-      AddItem(out, *std::exchange(items_[next_], nullptr));
+      const ObjectPtr item = std::move(items_[next_]);
+      is_json ? AddJsonItem(out, *item) : AddProtobufItem(out, *item);
     }
     if (next_ < items_.size()) return Flow::kMore;
     if (is_json) out.Add("]}");
@@ -139,13 +144,37 @@ class ListStream final : public BodyStream {
   }
 
  private:
-  void AddItem(Appender& out, const Object& item) const {
+  // In two pieces, so that mostly only the metadata is copied.
+  struct Protobuf {
+    size_t size() const { return start.size() + rest.size(); }
+
+    std::string start;
+    std::string_view rest;
+  };
+
+  Protobuf ProtobufOf(const Object& item) const {
+    const bool is_whole = format_.shape == Shape::kObject;
+    if (resource_->traits().from_stored) {
+      const std::string shown = resource_->Show(item);
+      return {is_whole ? shown : std::string(MetadataOnly(shown))};
+    }
+    const std::string_view metadata = MetadataOnly(item.bytes);
+    return {WithVersion(metadata, item.revision),
+            is_whole ? std::string_view(item.bytes).substr(metadata.size()) : ""};
+  }
+
+  void AddProtobufItem(Appender& out, const Object& item) const {
     constexpr uint32_t kItemsField = 2;
+    const Protobuf bytes = ProtobufOf(item);
+    AddTag(out, kItemsField, WireType::kBytes);
+    AddVarint(out, bytes.size());
+    out.Add(bytes.start);
+    out.Add(bytes.rest);
+  }
+
+  void AddJsonItem(Appender& out, const Object& item) const {
     const std::string versioned = resource_->Show(item);
-    if (format_.encoding == Encoding::kProtobuf) {
-      AddBytesField(out, kItemsField,
-                    format_.shape == Shape::kMetadata ? MetadataOnly(versioned) : versioned);
-    } else if (format_.shape == Shape::kObject && resource_->custom == nullptr) {
+    if (format_.shape == Shape::kObject && resource_->custom == nullptr) {
       AddJson(out, *resource_->type, versioned);
     } else {
       format_.shape == Shape::kTable ? AddRow(out, format_, *resource_, versioned)

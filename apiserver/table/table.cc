@@ -51,8 +51,10 @@ Json TableCells(const Resource& resource, std::string_view object, WallTime now)
   if (resource.custom != nullptr) return CustomCells(resource, object, now);
   const Printer& printer = PrinterOf(resource);
   const bool is_view = printer.type != nullptr && printer.type != resource.type;
-  return is_view ? printer.cells(resource.traits().to_stored(object), now)
-                 : printer.cells(object, now);
+  // They are half of most objects, and in no column.
+  const std::string lean = WithInnerField(object, MetadataView::kField,
+                                          metav1::ObjectMeta::kManagedFieldsFieldNumber, "");
+  return printer.cells(is_view ? resource.traits().to_stored(lean) : lean, now);
 }
 
 }  // namespace muster

@@ -3,6 +3,7 @@
 #include "cmd/client/print.h"
 #include "cmd/commands/commands.h"
 #include "controller/client/discovery.h"
+#include "controller/client/paging.h"
 #include "controller/client/past_client.h"
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
@@ -17,20 +18,24 @@ struct GetOptions {
   ScopeOptions scope;
 };
 
-// As kubectl gives it: a List of whole objects, without the record of who manages them.
-Json AsData(Json reply, const RemoteResource& resource, bool is_list) {
-  if (!is_list) {
-    reply.Slot("metadata").Take("managedFields");
-    reply.Slot("apiVersion") = resource.api_version;
-    reply.Slot("kind") = resource.kind;
-    return reply;
-  }
-  Json items = reply.Take("items");
-  for (Json& item : items.mutable_items()) item = AsData(std::move(item), resource, false);
+// As kubectl gives it: whole, but without the record of who manages it.
+Json AsData(Json object, const RemoteResource& resource) {
+  object.Slot("metadata").Take("managedFields");
+  object.Slot("apiVersion") = resource.api_version;
+  object.Slot("kind") = resource.kind;
+  return object;
+}
+
+// By pages, since the records of managers are half of a list and need never be in memory together.
+absl::StatusOr<Json> ListAsData(Client& client, const std::string& target,
+                                const RemoteResource& resource) {
   Json list = Json::Object({{"apiVersion", "v1"},
                             {"kind", "List"},
                             {"metadata", Json::Object({{"resourceVersion", ""}})}});
-  list.Slot("items") = std::move(items);
+  Json::Array& items = list.Slot("items").mutable_items();
+  RETURN_IF_ERROR(ListInPages(client, {.target = target}, [&](Json item) {
+                    items.push_back(AsData(std::move(item), resource));
+                  }).status());
   return list;
 }
 
@@ -68,17 +73,22 @@ absl::Status Get(Session& session, const GetOptions& options) {
 
   ClientRequest request{.target = Concat(resource.Path(namespace_name, name),
                                          "?labelSelector=", UrlEscape(scope.selector))};
-  const bool wants_data = IsOneOf(session.options.output, {"json", "yaml"});
-  if (!wants_data) request.accept = "application/json;as=Table;v=v1;g=meta.k8s.io";
-  ASSIGN_OR_RETURN(Json reply, client.Call(request));
-  if (wants_data) {
-    session.PrintData(AsData(std::move(reply), resource, name.empty()));
-  } else if (reply["rows"].items().empty()) {
+  if (IsOneOf(session.options.output, {"json", "yaml"})) {
+    ASSIGN_OR_RETURN(Json data, name.empty() ? ListAsData(client, request.target, resource)
+                                             : client.Call(request));
+    session.PrintData(name.empty() ? std::move(data) : AsData(std::move(data), resource));
+    return absl::OkStatus();
+  }
+
+  const bool shows_namespace = scope.all_namespaces && resource.is_namespaced;
+  request.accept = "application/json;as=Table;v=v1;g=meta.k8s.io";
+  if (!shows_namespace) request.target += "&includeObject=None";
+  ASSIGN_OR_RETURN(const Json reply, client.Call(request));
+  if (reply["rows"].items().empty()) {
     PrintMessage(Concat("no ", resource.plural, " found",
                         namespace_name.empty() ? "" : " in the namespace ", namespace_name));
   } else {
-    PrintTable(RowsOf(reply, session.options.output == "wide",
-                      scope.all_namespaces && resource.is_namespaced));
+    PrintTable(RowsOf(reply, session.options.output == "wide", shows_namespace));
   }
   return absl::OkStatus();
 }

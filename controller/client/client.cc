@@ -29,8 +29,8 @@ absl::StatusOr<std::string> Client::Text(const ClientRequest& request) {
 absl::StatusOr<Json> Client::Call(const ClientRequest& request) {
   ASSIGN_OR_RETURN(const std::string body, Text(request));
   absl::StatusOr<Json> json = ParseJson(body);
-  return json.ok() ? json
-                   : Failure("the server's reply is unreadable: {}", MessageOf(json.status()));
+  if (!json.ok()) return Failure("the server's reply is unreadable: {}", MessageOf(json.status()));
+  return json;
 }
 
 absl::Status ErrorOfHttp(int64_t code, const std::string& message) {

@@ -1,5 +1,6 @@
 #include "controller/record/survey.h"
 
+#include "controller/client/paging.h"
 #include "store/log/redaction.h"
 #include "store/rules/builtin.h"
 #include "store/state/index.h"
@@ -10,8 +11,6 @@ namespace muster::record {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr int kPageSize = 500;
 
 // Of a kind's versions, the stored one is best, and then any other that Muster has.
 int Merit(const RemoteResource& resource) {
@@ -45,19 +44,14 @@ absl::StatusOr<Listing> ListIn(Client& client, const RemoteResource& resource,
                                const std::string& namespace_name,
                                const std::function<void(Json)>& visit,
                                const std::stop_token& stop) {
-  std::string next;
-  while (true) {
-    const std::string target =
-        fmt::format("{}?limit={}{}{}", resource.Path(namespace_name), kPageSize,
-                    next.empty() ? "" : "&continue=", UrlEscape(next));
-    ASSIGN_OR_RETURN(Json page, client.Call({.target = target, .timeout = 2min, .stop = stop}));
-    std::string version = page["metadata"]["resourceVersion"].text();
-    // Or else a stray reply would read as an empty list, and so as the deletion of everything.
-    if (version.empty()) return Failure("the reply to {} is not a list", target);
-    for (Json& item : page.Slot("items").mutable_items()) visit(std::move(item));
-    next = page["metadata"]["continue"].text();
-    if (next.empty()) return Listing{namespace_name, std::move(version)};
-  }
+  ASSIGN_OR_RETURN(
+      std::string version,
+      ListInPages(client, {.target = resource.Path(namespace_name), .timeout = 2min, .stop = stop},
+                  visit));
+  // Or else a stray reply would read as an empty list, and so as the deletion of everything.
+  if (version.empty())
+    return Failure("the reply to {} is not a list", resource.Path(namespace_name));
+  return Listing{namespace_name, std::move(version)};
 }
 
 }  // namespace

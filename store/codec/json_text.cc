@@ -26,12 +26,29 @@ simdjson::dom::parser& ThreadParser() {
 }
 
 // 0xE2 starts U+2028 and U+2029, among other characters that need nothing.
-constexpr std::array<bool, 256> kMayNeedEscape = [] {
-  std::array<bool, 256> table{};
-  for (int c = 0; c < ' '; ++c) table.at(c) = true;
-  for (const unsigned char c : std::string_view("\"\\<>&\xE2")) table.at(c) = true;
-  return table;
-}();
+constexpr uint8_t MayNeedEscape(uint8_t c) {
+  const auto flag = [](bool is_so) { return static_cast<uint8_t>(is_so); };
+  return flag(c < ' ') | flag(c == '"') | flag(c == '\\') | flag(c == '<') | flag(c == '>') |
+         flag(c == '&') | flag(c == 0xE2);
+}
+
+// The length of the start of `text` that can be copied as it is.
+size_t PlainLength(std::string_view text) {
+  static constexpr std::array<uint8_t, 256> kTable = [] {
+    std::array<uint8_t, 256> table{};
+    for (size_t c = 0; c < table.size(); ++c) table.at(c) = MayNeedEscape(c);
+    return table;
+  }();
+  constexpr size_t kVectorBytes = 16;  // The compiler does so many at once.
+  size_t length = 0;
+  for (; length + kVectorBytes <= text.size(); length += kVectorBytes) {
+    uint8_t any = 0;
+    for (size_t i = 0; i < kVectorBytes; ++i) any |= MayNeedEscape(text[length + i]);
+    if (any != 0) break;
+  }
+  while (length < text.size() && kTable[static_cast<uint8_t>(text[length])] == 0) ++length;
+  return length;
+}
 
 // Adds the first character of `text`, and returns how many bytes that was.
 size_t AddEscaped(Appender& out, std::string_view text) {
@@ -149,8 +166,7 @@ void AddJson(Appender& out, const Json& json) {
 void AddJsonString(Appender& out, std::string_view text) {
   out.Add('"');
   while (true) {
-    size_t plain = 0;
-    while (plain < text.size() && !kMayNeedEscape[static_cast<uint8_t>(text[plain])]) ++plain;
+    const size_t plain = PlainLength(text);
     out.Add(text.substr(0, plain));
     if (plain == text.size()) break;
     text.remove_prefix(plain + AddEscaped(out, text.substr(plain)));
