@@ -29,7 +29,8 @@ endif()
 add_compile_options(-ffp-contract=off -ffunction-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 if(MUSTER_SANITIZE)
-  add_compile_options(-fsanitize=${MUSTER_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+  add_compile_options(-fsanitize=${MUSTER_SANITIZE} -fno-sanitize-recover=all -g1 -Og
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${MUSTER_SANITIZE})
 endif()
 set(MUSTER_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers)
@@ -118,10 +119,12 @@ muster_layer(controller
   PUBLIC muster_store
   PRIVATE OpenSSL::Crypto PkgConfig::libcurl PkgConfig::re2 ${INIH} ${PUGIXML})
 # These let loops become vectors, and change no rounding.
-set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
+set(vector_sources ceilings.cc resources.cc vectors.cc)
+list(TRANSFORM vector_sources PREPEND controller/scheduler/decide/)
+set_property(SOURCE ${vector_sources}
   PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math -ffinite-math-only -fno-signed-zeros)
-set_property(SOURCE controller/scheduler/decide/resources.cc controller/scheduler/decide/vectors.cc
-  apiserver/discovery/discovery.cc PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+set_property(SOURCE ${vector_sources} apiserver/discovery/discovery.cc
+  PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 muster_layer(cmd PUBLIC muster_apiserver muster_controller CLI11::CLI11)
 
 add_executable(muster cmd/main.cc)
