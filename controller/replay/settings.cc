@@ -16,7 +16,7 @@ SchedulerSettings SchedulerSettings::Of(const Object* settings) {
 ObjectPtr SchedulerSettings::ObjectFor(const std::string& policy) {
   internal::Settings settings;
   settings.set_scheduler_config(policy);
-  return std::make_shared<Object>(Key(), settings.SerializeAsString());
+  return std::make_shared<Object>(std::string(kSettingsKey), settings.SerializeAsString());
 }
 
 }  // namespace muster
