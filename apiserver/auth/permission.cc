@@ -34,8 +34,15 @@ absl::Status AuthorizeCall(const State& state, const Call& call, std::string_vie
 
 absl::Status AuthorizePath(const State& state, const HttpRequest& request, std::string_view path) {
   // These show or change objects of any kind, so a right to paths is not enough.
-  if (path.starts_with("/muster/"))
-    return Authorize(state, *request.user, {.verb = "*", .group = "*", .resource = "*"});
+  if (path.starts_with("/muster/")) {
+    if (Authorize(state, *request.user, {.verb = "*", .group = "*", .resource = "*"}).ok())
+      return absl::OkStatus();
+    return ApiError(
+        403, "Forbidden",
+        fmt::format(
+            "{} is forbidden: User {} is not an administrator, with every right to every resource",
+            Printable(path), Quoted(request.user->name)));
+  }
   return Authorize(state, *request.user, {.verb = Lower(request.method), .path = path});
 }
 

@@ -106,6 +106,12 @@ const SessionOptions& Command::Kubeconfig(const char* help, const char* group) {
 
 bool Command::WasGiven(const char* name) const { return app_.count(name) > 0; }
 
+std::vector<std::string> Command::FlagsInOrder() const {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app_.parse_order()) names.push_back(option->get_name());
+  return names;
+}
+
 void Command::Runs(Action action) {
   app_.callback([&line = line_, action = std::move(action)] {
     if (!line.chosen) line.chosen = action;  // Or else a command within this one has been chosen.

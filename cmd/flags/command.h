@@ -83,6 +83,8 @@ class Command {
   void AddTarget(const char* group);
 
   bool WasGiven(const char* name) const;
+  // The long name of the flag of each value, as they stood on the command line.
+  std::vector<std::string> FlagsInOrder() const;
 
   // A command does one of these three. Asks adds --kubeconfig, --data-dir and -o, and Serves the
   // flags of `serve`, with what `options` holds as their defaults.

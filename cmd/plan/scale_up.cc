@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> like_nodes;
   std::vector<std::string> prices;
   std::string estimator = "best";
+  std::vector<std::string> flags_in_order;
 };
 
 struct Candidate {
@@ -37,21 +38,29 @@ absl::StatusOr<Estimator> EstimatorOf(std::string_view name) {
   return BadInput("--estimator: {} is not basic, ffd or best", Quoted(name));
 }
 
-absl::StatusOr<std::vector<Candidate>> CandidatesOf(const Options& options, const State& state) {
-  if (options.templates.empty() && options.like_nodes.empty())
-    return BadInput("give --node-template FILE or --like NODE");
-  std::vector<Candidate> candidates;
-  ASSIGN_OR_RETURN(const std::vector<Manifest> manifests, ReadManifests(options.templates));
+absl::Status AddTemplates(const std::string& path, std::vector<Candidate>& candidates) {
+  ASSIGN_OR_RETURN(const std::vector<Manifest> manifests, ReadManifests({path}));
   for (const auto& [file, manifest] : manifests) {
     const absl::StatusOr<ObjectPtr> model = ReadNodeTemplate(manifest);
     if (!model.ok()) return Failure("{}: {}", file, MessageOf(model.status()));
     const std::string& name = manifest["metadata"]["name"].text();
     candidates.push_back({name.empty() ? file : name, *model});
   }
-  for (const std::string& name : options.like_nodes) {
-    const ObjectPtr& node = state.Find(Key{kNodes, "", name}.ToString());
-    if (node == nullptr) return Failure("--like: there is no node {}", Quoted(name));
-    candidates.push_back({name, node});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Candidate>> CandidatesOf(const Options& options, const State& state) {
+  if (options.templates.empty() && options.like_nodes.empty())
+    return BadInput("give --node-template FILE or --like NODE");
+  std::vector<Candidate> candidates;
+  auto file = options.templates.begin();
+  auto name = options.like_nodes.begin();
+  for (const std::string& flag : options.flags_in_order) {
+    if (flag == "--node-template") RETURN_IF_ERROR(AddTemplates(*file++, candidates));
+    if (flag != "--like") continue;
+    const ObjectPtr& node = state.Find(Key{kNodes, "", *name}.ToString());
+    if (node == nullptr) return Failure("--like: there is no node {}", Quoted(*name));
+    candidates.push_back({*name++, node});
   }
   if (candidates.empty()) return Failure("--node-template: the file holds no Node");
   if (!options.prices.empty() && options.prices.size() != candidates.size())
@@ -139,7 +148,7 @@ std::string AnswerOf(const Candidate& best) {
       placed == plan.pods
           ? Concat("all of the ", Counted(plan.pods, "waiting pod"))
           : Concat(std::to_string(placed), " of the ", Counted(plan.pods, "waiting pod"));
-  return plan.nodes == 0 ? Concat("Add no nodes: ", pods, " can be placed, with them or without.")
+  return plan.nodes == 0 ? Concat("Add no nodes: ", pods, " can be placed on those that are there.")
                          : Concat("Add ", Counted(plan.nodes, "node"), " like ", best.name,
                                   " to place ", pods, ".");
 }
@@ -174,12 +183,13 @@ void AddScaleUp(Command& plan) {
                 "muster plan scale-up --node-template large.yaml -f deployment.yaml",
                 "muster plan scale-up --like small-1 --price 0.1 --like large-1 --price 0.35"});
   auto& options = command.Keep<Options>();
-  TakesManifests(command,
-                 Plans(command, [&](LoadedSite& loaded) { return Plan(options, loaded); }));
+  TakesManifests(command, Plans(command, [&options, command](LoadedSite& loaded) {
+                   options.flags_in_order = command.FlagsInOrder();
+                   return Plan(options, loaded);
+                 }));
   command.Texts("--node-template", "FILE", options.templates, "Node manifests, to compare");
   command.Texts("--like", "NODE", options.like_nodes, "Or nodes of the cluster");
-  command.Texts("--price", "NUMBER", options.prices,
-                "Of one node of each: the files first, in order");
+  command.Texts("--price", "NUMBER", options.prices, "Of one node of each, in their order");
   command.Text("--estimator", "NAME", options.estimator,
                "For the packed count: basic, ffd or best");
 }

@@ -173,6 +173,8 @@ class UsageTest(PlanCase):
         large = self.file(node("large", 16))
         flags = f"--node-template={large}", "--like=small", "--price=5", "--price=2"
         self.assertRegex(self.last_line("scale-up", *flags), "^Add 2 nodes like small to place all")
+        swapped = "--like=small", "--price=2", f"--node-template={large}", "--price=5"
+        self.assertRegex(self.last_line("scale-up", *swapped), "^Add 2 nodes like small")
         self.assertRegex(self.last_line("scale-up", *flags[:2]), "^Add 1 node like large")
         self.assertEqual(self.last_line("scale-down"), "None of the 2 nodes can go.")
         self.assertRegex(self.last_line("scale-down", "--zone=b"), "^No: without 1 node, 2 of 2")
