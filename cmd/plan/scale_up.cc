@@ -55,9 +55,17 @@ absl::StatusOr<std::vector<Candidate>> CandidatesOf(const Options& options, cons
   std::vector<Candidate> candidates;
   auto file = options.templates.begin();
   auto name = options.like_nodes.begin();
-  for (const std::string& flag : options.flags_in_order) {
-    if (flag == "--node-template") RETURN_IF_ERROR(AddTemplates(*file++, candidates));
-    if (flag != "--like") continue;
+  std::vector<std::string> flags = options.flags_in_order;
+  std::erase_if(flags, [](const std::string& flag) {
+    return !IsOneOf(flag, {"--node-template", "--like"});
+  });
+  for (size_t i = 0; file != options.templates.end() || name != options.like_nodes.end(); ++i) {
+    const bool is_like_next =
+        name != options.like_nodes.end() && i < flags.size() && flags[i] == "--like";
+    if (file != options.templates.end() && !is_like_next) {
+      RETURN_IF_ERROR(AddTemplates(*file++, candidates));
+      continue;
+    }
     const ObjectPtr& node = state.Find(Key{kNodes, "", *name}.ToString());
     if (node == nullptr) return Failure("--like: there is no node {}", Quoted(*name));
     candidates.push_back({*name++, node});

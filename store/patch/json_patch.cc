@@ -3,6 +3,7 @@
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/patch/patch.h"
+#include "store/patch/unpacked.h"
 #include "store/value/api_error.h"
 
 namespace muster {
@@ -11,6 +12,8 @@ namespace {
 constexpr size_t kMaxOperations = 10'000;
 // Without a bound, a few copies of copies would fill the memory.
 constexpr size_t kMaxCarriedBytes = size_t{3} << 20;
+// Each edit of a list shifts the items after it.
+constexpr ptrdiff_t kMaxShiftedItems = 100'000'000;
 
 using Pointer = std::vector<std::string>;
 
@@ -44,7 +47,9 @@ std::optional<ptrdiff_t> ParseIndex(std::string_view token, ptrdiff_t size) {
 
 class Editor {
  public:
-  explicit Editor(Json& root) : root_(root) {}
+  explicit Editor(Json root) : root_(std::move(root)) {}
+
+  Json Finish() && { return std::move(root_.Pack()); }
 
   absl::Status Do(const Json& operation) {
     const std::string& verb = operation["op"].text();
@@ -53,14 +58,14 @@ class Editor {
     if (verb == "remove") return Remove(path).status();
     if (verb == "replace") {
       // Kubernetes lets `replace` add a member, as long as its object is there.
-      const Json* parent = path.empty() ? nullptr : Find(path, path.size() - 1);
+      const Unpacked* parent = path.empty() ? nullptr : Find(path, path.size() - 1);
       if (!path.empty() && (parent == nullptr || !parent->is_object()))
         RETURN_IF_ERROR(Remove(path).status());
       return Add(path, operation["value"]);
     }
     if (verb == "test") {
-      const Json* value = Find(path, path.size());
-      if (value != nullptr ? *value == operation["value"] : operation["value"].is_null())
+      Unpacked* value = Find(path, path.size());
+      if (value != nullptr ? value->Pack() == operation["value"] : operation["value"].is_null())
         return absl::OkStatus();
       return Cannot(Concat("testing value ", operation["path"].text(), " failed: test failed"));
     }
@@ -70,13 +75,22 @@ class Editor {
 
  private:
   // Follows the first `length` tokens of `path`.
-  Json* Find(const Pointer& path, size_t length) {
-    Json* value = &root_;
-    for (size_t i = 0; i < length && value != nullptr; ++i) {
+  Unpacked* Find(const Pointer& path, size_t length) {
+    Unpacked* value = &root_;
+    for (size_t i = 0; i < length; ++i) {
       const auto index = ParseIndex(path[i], std::ssize(value->items()));
-      value = index ? &value->mutable_items()[*index] : value->Find(path[i]);
+      const auto member = value->members().find(path[i]);
+      if (!index && member == value->members().end()) return nullptr;
+      value = index ? value->items()[*index].get() : member->second.get();
     }
     return value;
+  }
+
+  absl::Status ChargeShift(ptrdiff_t items) {
+    shifted_items_ += items;
+    return shifted_items_ <= kMaxShiftedItems
+               ? absl::OkStatus()
+               : Cannot("the JSON patch edits a long list too often; replace the list instead");
   }
 
   static absl::Status Missing(const Pointer& path) {
@@ -87,46 +101,50 @@ class Editor {
     if (path.size() + Height(value) > kMaxNesting)
       return Cannot("the JSON patch nests the object too deeply");
     if (path.empty()) {
-      root_ = std::move(value);
+      root_ = Unpacked(std::move(value));
       return absl::OkStatus();
     }
-    Json* parent = Find(path, path.size() - 1);
+    Unpacked* parent = Find(path, path.size() - 1);
+    auto added = std::make_unique<Unpacked>(std::move(value));
     if (parent != nullptr && parent->is_object()) {
-      parent->Slot(path.back()) = std::move(value);
+      parent->members()[path.back()] = std::move(added);
       return absl::OkStatus();
     }
     if (parent == nullptr || !parent->is_array()) return Missing(path);
-    Json::Array& items = parent->mutable_items();
+    Unpacked::Items& items = parent->items();
     const auto index =
         path.back() == "-" ? std::ssize(items) : ParseIndex(path.back(), std::ssize(items) + 1);
     if (!index) return Missing(path);
-    items.insert(items.begin() + *index, std::move(value));
-    return absl::OkStatus();
+    items.insert(items.begin() + *index, std::move(added));
+    return ChargeShift(std::ssize(items) - *index);
   }
 
   absl::StatusOr<Json> Remove(const Pointer& path) {
-    Json* value = Find(path, path.size());
+    Unpacked* value = Find(path, path.size());
     if (path.empty() || value == nullptr) return Missing(path);
-    Json& parent = *Find(path, path.size() - 1);
-    if (parent.is_object()) return parent.Take(path.back());
-    Json removed = std::move(*value);
-    Json::Array& items = parent.mutable_items();
-    items.erase(items.begin() + (value - items.data()));
+    Json removed = std::move(value->Pack());
+    Unpacked& parent = *Find(path, path.size() - 1);
+    if (const auto index = ParseIndex(path.back(), std::ssize(parent.items()))) {
+      parent.items().erase(parent.items().begin() + *index);
+      RETURN_IF_ERROR(ChargeShift(std::ssize(parent.items()) - *index));
+    }
+    parent.members().erase(path.back());
     return removed;
   }
 
   absl::Status Carry(const Json& from_text, const Pointer& to, bool is_move) {
     ASSIGN_OR_RETURN(const Pointer from, ParsePointer(from_text));
-    const Json* source = Find(from, from.size());
+    Unpacked* source = Find(from, from.size());
     if (source == nullptr) return Missing(from);
-    carried_bytes_ += ToText(*source).size();
+    carried_bytes_ += ToText(source->Pack()).size();
     if (carried_bytes_ > kMaxCarriedBytes)
       return Cannot("the JSON patch copies and moves more than 3 MiB");
-    ASSIGN_OR_RETURN(Json value, is_move ? Remove(from) : *source);
+    ASSIGN_OR_RETURN(Json value, is_move ? Remove(from) : source->Pack());
     return Add(to, std::move(value));
   }
 
-  Json& root_;
+  Unpacked root_;
+  ptrdiff_t shifted_items_ = 0;
   size_t carried_bytes_ = 0;
 };
 
@@ -140,9 +158,9 @@ absl::StatusOr<Json> JsonPatch(Json target, const Json& patch) {
     return ApiError(413, "RequestEntityTooLarge",
                     fmt::format("a JSON patch may have at most {} operations", kMaxOperations));
   }
-  Editor editor(target);
+  Editor editor(std::move(target));
   for (const Json& operation : patch.items()) RETURN_IF_ERROR(editor.Do(operation));
-  return target;
+  return std::move(editor).Finish();
 }
 
 }  // namespace muster

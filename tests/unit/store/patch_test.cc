@@ -1,5 +1,6 @@
 #include "store/patch/patch.h"
 
+#include "store/base/text.h"
 #include "store/patch/apply.h"
 #include "store/patch/managers.h"
 #include "store/schema/proto/core_v1.pb.h"
@@ -47,6 +48,43 @@ TEST(StrategicPatchTest, MergesAsKubernetesDoes) {
 TEST(JsonPatchTest, CopiesCannotFillTheMemory) {
   Json::Array operations(100, Yaml("{op: copy, from: /a, path: /a/-}"));
   EXPECT_EQ(HttpCodeOf(JsonPatch(Yaml("{a: [text]}"), operations).status()), 422);
+}
+
+TEST(JsonPatchTest, StepsTogetherDoWhatTheyDoOneByOne) {
+  for (int seed = 0; seed < 10 * kSeeds; ++seed) {
+    Random random(seed);
+    const auto pick = [&](std::initializer_list<const char*> words) {
+      return words.begin()[random.Below(words.size())];
+    };
+    const auto path = [&] {
+      return Concat(pick({"/a", "/b", "/c"}), pick({"", "/0", "/-", "/a"}), pick({"", "", "/0"}));
+    };
+    const Json start = Yaml("{a: [[1], {a: 2}], b: {a: [3], '0': {}}}");
+    Json stepwise = start;
+    Json::Array steps;
+    for (int i = 0; i < 60; ++i) {
+      const Json step =
+          Json::Object({{"op", pick({"add", "remove", "replace", "move", "copy", "test"})},
+                        {"path", path()},
+                        {"from", path()},
+                        {"value", Yaml(pick({"[]", "{}", "[1]", "{a: [2]}"}))}});
+      if (absl::StatusOr<Json> next = JsonPatch(stepwise, Json::Array(1, step)); next.ok()) {
+        stepwise = *std::move(next);
+        steps.push_back(step);
+      }
+    }
+    EXPECT_EQ(JsonPatch(start, steps).value(), stepwise) << seed;
+  }
+}
+
+TEST(JsonPatchTest, RefusesToShiftALongListForEver) {
+  const Json target = Json::Object({{"a", Json::Array(100'000, 0)}});
+  const auto inserting = [&](size_t count, std::string_view at) {
+    return JsonPatch(target,
+                     Json::Array(count, Yaml(Concat("{op: add, value: 1, path: /a/", at, "}"))));
+  };
+  EXPECT_EQ(inserting(10'000, "-").value()["a"].items().size(), 110'000);
+  EXPECT_EQ(HttpCodeOf(inserting(1'000, "0").status()), 422);
 }
 
 TEST(JsonPatchTest, MovesAndEscapes) {
