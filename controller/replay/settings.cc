@@ -4,6 +4,7 @@
 #include "store/codec/protobuf.h"
 #include "store/rules/catalog.h"
 #include "store/schema/proto/internal.pb.h"
+#include "store/state/settings.h"
 
 namespace muster {
 
