@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "apiserver/table/table.h"
+#include "store/base/prefetch.h"
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
@@ -135,6 +136,7 @@ class ListStream final : public BodyStream {
     for (const size_t end = out.size() + kSliceBytes; next_ < items_.size() && out.size() < end;
          ++next_) {
       if (is_json && next_ > 0) out.Add(',');
+      LookAhead(next_);
       const ObjectPtr item = std::move(items_[next_]);
       is_json ? AddJsonItem(out, *item) : AddProtobufItem(out, *item);
     }
@@ -144,6 +146,11 @@ class ListStream final : public BodyStream {
   }
 
  private:
+  [[gnu::always_inline]] void LookAhead(size_t index) const {
+    if (index + 4 < items_.size()) __builtin_prefetch(items_[index + 4].get());
+    if (index + 1 < items_.size()) Prefetch(items_[index + 1]->bytes);
+  }
+
   // In two pieces, so that mostly only the metadata is copied.
   struct Protobuf {
     size_t size() const { return start.size() + rest.size(); }

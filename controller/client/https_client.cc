@@ -16,6 +16,8 @@ class HttpsClient final : public Client {
     Set(CURLOPT_SSL_VERIFYPEER, endpoint_.skips_verification ? 0L : 1L);
     Set(CURLOPT_SSL_VERIFYHOST, endpoint_.skips_verification ? 0L : 2L);
     Set(CURLOPT_PROTOCOLS_STR, "https,http");
+    // One request at a time gains nothing from HTTP/2, in which curl 7.88 can pause for a second.
+    Set(CURLOPT_HTTP_VERSION, int64_t{CURL_HTTP_VERSION_1_1});
     Set(CURLOPT_CONNECTTIMEOUT, 30L);
     Set(CURLOPT_TCP_KEEPALIVE, 1L);
     Set(CURLOPT_TCP_KEEPIDLE, 30L);

@@ -20,7 +20,8 @@ class Memo {
   template <typename AddResult>
   void Add(Appender& out, const void* kind, std::string_view input, AddResult add) {
     if (input.size() > kLargestEntryBytes / 2) return add();
-    const size_t hash = absl::Hash<std::pair<const void*, std::string_view>>()({kind, input});
+    // Debian's Abseil hashes its own string_view several times faster than the standard one.
+    const size_t hash = absl::HashOf(kind, absl::string_view(input.data(), input.size()));
     Entry& entry = entries_[hash % entries_.size()];
     if (entry.hash == hash && entry.kind == kind && entry.input() == input)
       return out.Add(entry.result());

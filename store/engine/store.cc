@@ -17,7 +17,7 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 // A controller's turn is short, so that clients' writes never wait long behind it.
-constexpr int kStepsPerTurn = 128;
+constexpr int kStepsPerTurn = 32;
 // Controllers pause when they are this far ahead of the disk.
 constexpr size_t kMaxUnsyncedEvents = 8192;
 

@@ -4,18 +4,11 @@
 #include <span>
 
 #include "store/base/parallel.h"
+#include "store/base/prefetch.h"
 #include "store/state/index.h"
 
 namespace muster {
 namespace {
-
-// Finding a field hops through the bytes, and would wait for memory at each hop.
-void Prefetch(std::string_view bytes) {
-  constexpr size_t kLine = 64;
-  constexpr size_t kMostBytes = 1024;
-  for (size_t at = 0; at < std::min(bytes.size(), kMostBytes); at += kLine)
-    __builtin_prefetch(&bytes[at]);
-}
 
 std::vector<ObjectPtr> IndexEntries(std::span<const ObjectPtr> objects) {
   std::vector<ObjectPtr> entries;

@@ -4,6 +4,7 @@
 
 #include "controller/roster.h"
 #include "controller/simulation/simulation.h"
+#include "store/codec/from_json.h"
 #include "store/codec/json_text.h"
 #include "store/codec/yaml.h"
 

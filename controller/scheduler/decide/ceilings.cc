@@ -81,8 +81,10 @@ std::vector<Merit> Ceilings(const ResourceScoring& scoring, Integers admitted) {
     }
     if (best == kRejected) continue;
     uint32_t fewest = ~uint32_t{0};
-    for (size_t i = 0; i < kBlockSlots; ++i)
-      fewest = std::min<uint32_t>(fewest, pod_counts[first + i] | (totals[i] == best ? 0 : -1));
+    for (size_t i = 0; i < kBlockSlots; ++i) {
+      const uint32_t pods = pod_counts[first + i] | -static_cast<int32_t>(totals[i] != best);
+      fewest = std::min(fewest, pods);
+    }
     ceilings.push_back({best, -static_cast<int32_t>(fewest), -static_cast<int32_t>(first)});
   }
   return ceilings;

@@ -38,14 +38,18 @@ Merit BestUnderCeilings(const ResourceScoring& scoring) {
   std::vector<int32_t> totals(columns.size());
   Admit(totals, query.eligibility().reasons, query.enforced);
   std::vector<Merit> ceilings = Ceilings(scoring, totals);
-  std::ranges::make_heap(ceilings);
-  Merit best;
-  for (; !ceilings.empty() && ceilings.front() > best; ceilings.pop_back()) {
-    const size_t first = ceilings.front().slot();
-    const Totals block = std::span(totals).subspan(first, kBlockSlots);
-    ScoreResources(scoring, first, block);
-    best = std::max(best, BestOf(block, columns.pod_counts().subspan(first), first));
-    std::ranges::pop_heap(ceilings);
+  if (ceilings.empty()) return {};
+  const auto best_under = [&](const Merit& ceiling) {
+    const Totals block = std::span(totals).subspan(ceiling.slot(), kBlockSlots);
+    ScoreResources(scoring, ceiling.slot(), block);
+    return BestOf(block, columns.pod_counts().subspan(ceiling.slot()), ceiling.slot());
+  };
+  // Mostly the highest is reached, and rules out all others.
+  Merit best = best_under(std::exchange(*std::ranges::max_element(ceilings), {}));
+  std::erase_if(ceilings, [&](const Merit& ceiling) { return ceiling <= best; });
+  std::ranges::sort(ceilings, std::greater());
+  for (const Merit& ceiling : ceilings) {
+    if (ceiling > best) best = std::max(best, best_under(ceiling));
   }
   return best;
 }

@@ -120,13 +120,18 @@ Merit BestOf(Integers totals, Integers pod_counts, size_t first) {
   int32_t best = kRejected;
   for (const int32_t total : totals) best = std::max(best, total);
   if (best == kRejected) return {};
-  uint64_t least = ~uint64_t{0};  // The number of pods above, and the index below.
-  for (size_t i = 0; i < totals.size(); ++i) {
-    const uint32_t pods = pod_counts[i] | -static_cast<int32_t>(totals[i] != best);
-    least = std::min(least, uint64_t{pods} << 32 | i);
-  }
-  return {best, -static_cast<int32_t>(least >> 32),
-          -static_cast<int32_t>(first + static_cast<uint32_t>(least))};
+  // A node that is out of the running has all bits set.
+  const auto unless = [](bool is_out, uint32_t value) __attribute__((always_inline)) {
+    return value | -static_cast<uint32_t>(is_out);
+  };
+  const auto size = static_cast<int32_t>(totals.size());
+  uint32_t fewest = ~uint32_t{0};
+  for (int32_t i = 0; i < size; ++i)
+    fewest = std::min(fewest, unless(totals[i] != best, pod_counts[i]));
+  uint32_t oldest = ~uint32_t{0};
+  for (int32_t i = 0; i < size; ++i)
+    oldest = std::min(oldest, unless(unless(totals[i] != best, pod_counts[i]) != fewest, i));
+  return {best, -static_cast<int32_t>(fewest), -static_cast<int32_t>(first + oldest)};
 }
 
 }  // namespace muster

@@ -59,6 +59,7 @@ void ValidateTopologies(const Repeated<corev1::TopologySelectorTerm>& terms, con
           here["values"].Each(expression.values(), [&](const std::string& value, const Path& own) {
             own.Unique(values, value);
           });
+          if (values.empty()) meaning.erase(expression.key());
           here["key"].Matches(CheckQualifiedName, expression.key());
           if (!keys.insert(expression.key()).second) here["key"].Duplicate(expression.key());
         });

@@ -1,4 +1,5 @@
 #include "scheduler_fixture.h"
+#include "store/codec/from_json.h"
 
 namespace muster {
 namespace {
