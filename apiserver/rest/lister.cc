@@ -52,6 +52,13 @@ void Lister::Keep(const State& state, const std::string& prefix) {
     return;
   if (pins_.size() == kMaxPins) pins_.pop_front();
   pins_.push_back({state, prefix, store_.Now().uptime + kPinLife});
+  loop_.Post([this] { expiry_ = loop_.After(kPinLife, [this] { DropPins(); }); });
+}
+
+void Lister::DropPins() {
+  std::deque<Pin> dropped;  // Freed once the lock is released.
+  const std::scoped_lock lock(mutex_);
+  dropped.swap(pins_);
 }
 
 }  // namespace muster

@@ -20,9 +20,9 @@ struct Services {
   Services(Store& store, ApiOptions options)
       : store(store),
         options(std::move(options)),
-        lister(store),
         metrics(store),
         past(store),
+        lister(store, past.loop()),
         relay(this->options.replica != nullptr
                   ? std::make_unique<Relay>(*this->options.replica, this->options.peer_access)
                   : nullptr),
@@ -31,9 +31,9 @@ struct Services {
   Store& store;
   const ApiOptions options;
   InFlight in_flight;
-  Lister lister;
   Metrics metrics;
   PastStates past;
+  Lister lister;
   std::unique_ptr<Relay> relay;
   Proxy proxy;
   Loop workers{"worker", 3};  // For what reads the disk or waits.
