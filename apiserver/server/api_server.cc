@@ -20,6 +20,7 @@ ApiServer::~ApiServer() {
   for (const auto& loop : loops_) loop->Stop();
   services_->store.switchboard().Close();
   services_->workers.Stop();
+  services_->listers.Stop();
   services_->past.loop().Stop();
   services_->relay.reset();
   for (const auto& router : routers_) router->hub().Unsubscribe();

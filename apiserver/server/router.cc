@@ -260,7 +260,7 @@ absl::Status Router::List(Call call, Respond& respond) {
                          services_.lister.List(call, Pace::kUnhurried));
         return *std::move(whole);
       },
-      std::move(respond));
+      std::move(respond), &Services::listers);
   return absl::OkStatus();
 }
 
@@ -322,8 +322,9 @@ void Router::Submit(std::vector<PendingWrite> writes, std::vector<Reply> replies
   });
 }
 
-void Router::Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond) {
-  services_.workers.Post([this, work = std::move(work), respond = std::move(respond)] {
+void Router::Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond,
+                     Loop Services::*pool) {
+  (services_.*pool).Post([this, work = std::move(work), respond = std::move(respond)] {
     absl::StatusOr<HttpResponse> result = work();
     const auto response = std::make_shared<HttpResponse>(
         result.ok() ? *std::move(result) : ErrorResponse(result.status()));

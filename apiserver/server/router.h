@@ -37,6 +37,7 @@ struct Services {
   std::unique_ptr<Relay> relay;
   Proxy proxy;
   Loop workers{"worker", 3};  // For what reads the disk or waits.
+  Loop listers{"lister", 2};  // For long lists, which must not queue behind those waits.
 };
 
 // Answers the requests of one loop, on which it lives.
@@ -65,7 +66,8 @@ class Router {
   absl::Status List(Call call, Respond& respond);
   absl::Status Write(const State& state, const Call& call, Verb verb, Respond& respond);
 
-  void Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond);
+  void Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond,
+               Loop Services::*pool = &Services::workers);
   void SubmitWrites();
   void Submit(std::vector<PendingWrite> writes, std::vector<Reply> replies);
 

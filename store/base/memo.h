@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "store/base/appender.h"
+#include "store/base/text.h"
 
 namespace muster {
 
@@ -34,7 +35,7 @@ class Memo {
     entry.hash = hash;
     entry.kind = kind;
     entry.input_size = input.size();
-    entry.bytes.assign(input).append(result);
+    entry.bytes = Concat(input, result);
   }
 
  private:

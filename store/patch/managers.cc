@@ -57,7 +57,7 @@ void Release(const FieldChanges& changes, ManagedFields& entries) {
   for (Entry& entry : entries) {
     // Most entries are of another part of the object, which shows without a parse.
     const auto may_own = [&](const Json::Member& top) {
-      return Has(entry.fields_v1().raw(), top.key);
+      return Has(entry.fields_v1().raw(), ToText(top.key));
     };
     if (touched.members().size() > kMostSearches || std::ranges::any_of(touched.members(), may_own))
       SetFields(entry, Difference(FieldsOf(entry), touched));

@@ -45,6 +45,15 @@ TEST(StrategicPatchTest, MergesAsKubernetesDoes) {
   }
 }
 
+TEST(ManagersTest, AFieldWhoseNameNeedsEscapesChangesHands) {
+  const FieldChanges changes{.written = Yaml("{'f:a<b': {}}")};
+  metav1::ObjectMeta metadata;
+  for (const std::string_view name : {"first", "second"})
+    RecordUpdate({name, "v1", "", WallTime(1h)}, changes, *metadata.mutable_managed_fields());
+  ASSERT_EQ(metadata.managed_fields_size(), 1);
+  EXPECT_EQ(metadata.managed_fields(0).manager(), "second");
+}
+
 TEST(JsonPatchTest, CopiesCannotFillTheMemory) {
   Json::Array operations(100, Yaml("{op: copy, from: /a, path: /a/-}"));
   EXPECT_EQ(HttpCodeOf(JsonPatch(Yaml("{a: [text]}"), operations).status()), 422);
