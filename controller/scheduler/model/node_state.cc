@@ -46,7 +46,9 @@ bool NodeState::Describe(ObjectPtr node) {
   const auto status = Parse<corev1::NodeStatus>(AllocatableOf(*object_));
   for (const auto& entry : status.allocatable()) {
     const Quantity amount = Quantity::Of(entry.value().text());
-    Open(entry.key()).allocatable = entry.key() == kCpu ? amount.Millis() : amount.Units();
+    // That of an imported node may be negative.
+    Open(entry.key()).allocatable =
+        std::max<int64_t>(entry.key() == kCpu ? amount.Millis() : amount.Units(), 0);
   }
   return true;
 }

@@ -52,7 +52,9 @@ std::vector<Disk> DisksOf(const PodSpec& spec) {
 CpuAndMemory AssumedBy(const Pod& pod, bool counts_pod_level) {
   const PodRequests requests =
       RequestsOf(pod, {.counts_pod_level = counts_pod_level, .assumes_minimum = true});
-  return {AmountOf(requests, kCpu), AmountOf(requests, kMemory)};
+  // An imported pod has passed no rules, and scores need amounts that are not negative.
+  return {std::max<int64_t>(AmountOf(requests, kCpu), 0),
+          std::max<int64_t>(AmountOf(requests, kMemory), 0)};
 }
 
 AffinityTerm ReadTerm(AffinityTerm::Kind kind, int32_t weight, const corev1::PodAffinityTerm& term,

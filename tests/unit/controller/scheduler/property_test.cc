@@ -203,5 +203,37 @@ TEST(SchedulerPropertyTest, AgreesWithAPlainSchedulerUnderChurn) {
   EXPECT_THAT(covered, testing::Contains(testing::StartsWith("Insufficient x.io/")));
 }
 
+// Under churn nearly every pod has a preference or a twin, and so is not placed by ceilings.
+TEST(SchedulerPropertyTest, AgreesWithAPlainSchedulerOnPodsThatAllDiffer) {
+  ForEachSeed([](int seed) {
+    constexpr int kNodeCount = 200;
+    constexpr int kPodCount = 40;
+    TestCluster cluster({"scheduler"});
+    ManifestMaker make(seed, kNodeCount);
+    if (seed % 2 == 1) SetSchedulerProfile(cluster, make.SchedulerProfile());
+    const auto add_pod = [&](const std::string& name, std::string_view spec) {
+      const std::string limits = fmt::format("cpu: {}m, memory: {}Mi, x.io/r0: {}", make.Below(900),
+                                             make.Below(900), make.OneIn(4) ? 1 : 0);
+      cluster.Create(PodManifest(
+          name, {.limits = limits, .spec = Concat(spec, "automountServiceAccountToken: false, ")}));
+    };
+    for (int i = 0; i < kNodeCount; ++i) {
+      cluster.Create(
+          fmt::format("{{kind: Node, metadata: {{name: node-{}}}, status: {{allocatable: {}}}}}", i,
+                      make.Allocatable()));
+      add_pod(fmt::format("bound-{}", i), Concat("nodeName: ", make.NodeName(), ", "));
+    }
+    for (int i = 0; i < kPodCount; ++i) {
+      add_pod(fmt::format("new-{}", i), "");
+      cluster.Settle();
+      cluster.Delete(fmt::format("nodes//node-{}", i * kNodeCount / kPodCount));
+    }
+    std::set<std::string> covered;
+    Auditor auditor(covered);
+    auditor.Follow(cluster.core().TakeEvents());
+    EXPECT_EQ(auditor.bindings(), kPodCount);
+  });
+}
+
 }  // namespace
 }  // namespace muster
