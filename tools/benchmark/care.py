@@ -1,18 +1,17 @@
 """Measures what history costs on disk, and what a backup or an analysis costs the writers."""
 
-import json
 import random
 import shutil
 import statistics
-import subprocess
 import threading
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from . import servers, workloads
-from .servers import load, write
+from .servers import ask as ask
+from .servers import send, write
 from .workloads import DEFAULT, Json
 
 NODES = 200
@@ -20,17 +19,6 @@ WAVE = 2_000  # Pods that are alive together.
 WAVES = 10
 WRITES = 60_000
 ROUNDS = 3
-
-
-def send(server: servers.Server, requests: Path, until: workloads.Until = "answered") -> float:
-    """Returns the requests a second."""
-    result = load(server, requests, 256, until)
-    return result["requests"] / result["seconds"]
-
-
-def ask(server: servers.Server, *words: str) -> Any:
-    command = [str(servers.MUSTER), *words, f"--data-dir={server.folder}", "-o", "json"]
-    return json.loads(subprocess.check_output(command))
 
 
 def replica(name: str, app: int) -> str:
@@ -101,17 +89,14 @@ def churn(server: servers.Server, files: Path, wave: int) -> None:
     numbers = range(wave * WAVE, (wave + 1) * WAVE)
     apps = {number: draw.randrange(workloads.APPS) for number in numbers}
     names = {n: f"app-{apps[n]}-{draw.randbytes(5).hex()}" for n in numbers}
-    send(server, write(files / "load", (replica(names[n], apps[n]) for n in numbers)), "bound")
+    send(server, files, (replica(names[n], apps[n]) for n in numbers), "bound")
     steps = {number: list(reports(number, apps[number])) for number in numbers}
     for step in range(3):
         media = "strategic-merge-patch+json"
         paths = ((f"{DEFAULT}/pods/{names[n]}/status", steps[n][step]) for n in numbers)
-        send(
-            server,
-            write(files / "load", (workloads.line("PATCH", *each, media) for each in paths)),
-        )
+        send(server, files, (workloads.line("PATCH", *each, media) for each in paths))
     ends = (f"{DEFAULT}/pods/{name}?gracePeriodSeconds=0" for name in names.values())
-    send(server, write(files / "load", (workloads.line("DELETE", path) for path in ends)))
+    send(server, files, (workloads.line("DELETE", path) for path in ends))
 
 
 def rate_during(
@@ -125,27 +110,27 @@ def rate_during(
     )
     requests = write(files / "load", patches)
     done = threading.Event()
-    runs = 0
 
-    def repeat() -> None:
-        nonlocal runs
+    def repeat() -> int:
+        runs = 0
         while words and not done.is_set():
             runs += 1
             ask(server, *words)
             shutil.rmtree(files / "backup", ignore_errors=True)
+        return runs
 
-    thread = threading.Thread(target=repeat)
-    thread.start()
-    rate = send(server, requests)
-    done.set()
-    thread.join()
-    return rate, runs
+    with ThreadPoolExecutor() as pool:
+        repeated = pool.submit(repeat)
+        try:
+            rate = servers.rate(server, requests, 256)
+        finally:
+            done.set()
+        return rate, repeated.result()
 
 
 def report() -> None:
     with servers.scratch() as files, servers.muster(["scheduler"]) as server:
-        setup = [workloads.post(workloads.manifest("ServiceAccount", "default"))]
-        send(server, write(files / "load", [*setup, *map(workloads.node, range(NODES))]))
+        send(server, files, [workloads.account(), *map(workloads.node, range(NODES))])
         for wave in range(WAVES):
             churn(server, files, wave)
         # A backup has the same table files, and nothing that is not compressed yet.
@@ -157,7 +142,7 @@ def report() -> None:
         maps = (
             workloads.manifest("ConfigMap", f"map-{i}", data={"v": "x" * 1024}) for i in range(WAVE)
         )
-        send(server, write(files / "load", map(workloads.post, maps)))
+        send(server, files, map(workloads.post, maps))
         commands: list[list[str]] = [
             [],
             ["backup", str(files / "backup")],

@@ -2,8 +2,6 @@
 
 import statistics
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 
 from . import servers, workloads
 from .servers import load, write
@@ -15,22 +13,18 @@ SETTLE_SECONDS = 2
 
 
 def deployment(number: int) -> str:
-    labels = {"app": f"app-{number}"}
+    name = f"app-{number}"
     # No node has a kubelet to confirm that a pod has stopped.
     pod = workloads.pod_spec(terminationGracePeriodSeconds=0)
-    spec = {"replicas": REPLICAS, "selector": {"matchLabels": labels}}
-    spec["template"] = {"metadata": {"labels": labels}, "spec": pod}
-    body = workloads.manifest("Deployment", f"app-{number}", apiVersion="apps/v1", spec=spec)
+    body = workloads.deployment(name, REPLICAS, {"app": name}, pod)
     return workloads.line("POST", "/apis/apps/v1/namespaces/shop/deployments", body)
 
 
-def measure(
-    start: Callable[[list[str]], AbstractContextManager[servers.Server]]
-) -> tuple[float, float, float]:
+def measure(start: servers.Start) -> tuple[float, float, float]:
     """Returns the seconds to the last binding and to the namespace's end, and the megabytes."""
     shop = workloads.line("POST", "/api/v1/namespaces", workloads.manifest("Namespace", "shop"))
     with servers.scratch() as files, start(["scheduler", "controllers"]) as server:
-        load(server, write(files / "setup", [shop, *map(workloads.node, range(NODES))]), 256)
+        servers.send(server, files, [shop, *map(workloads.node, range(NODES))])
         timed = write(files / "timed", map(deployment, range(DEPLOYMENTS)))
         deletion = write(files / "deletion", [workloads.line("DELETE", "/api/v1/namespaces/shop")])
         time.sleep(SETTLE_SECONDS)

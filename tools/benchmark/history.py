@@ -2,7 +2,6 @@
 
 import statistics
 import subprocess
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,13 +14,7 @@ ROW = "{:<36}{:>12}{:>12}{:>8}"
 
 
 def median_milliseconds(folder: Path, commands: Iterable[list[str]]) -> float:
-    times = []
-    for words in commands:
-        start = time.monotonic()
-        command = [str(servers.MUSTER), *words, f"--data-dir={folder}"]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        times.append((time.monotonic() - start) * 1000)
-    return statistics.median(times)
+    return statistics.median(servers.milliseconds(folder, *words) for words in commands)
 
 
 def time_reads(folder: Path, events: int, suffix: str) -> dict[str, float]:

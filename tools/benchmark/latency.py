@@ -18,7 +18,7 @@ TURNS = PER_SECOND * SECONDS // 3
 
 
 def writes(phase: int) -> Iterator[str]:
-    """In turn a pod is created, one is reported on and one is deleted, so that their number stays."""
+    """In turn a pod is created, one is reported on and one is deleted, so their number stays."""
     draw = random.Random(phase)
     for turn in range(phase * TURNS, (phase + 1) * TURNS):
         yield workloads.pod(PODS + turn)
@@ -56,8 +56,7 @@ def measure(server: servers.Server, requests: Path, accept: str | None) -> str:
 
 def report() -> None:
     with servers.scratch() as files, heartbeats.cluster() as (server, _):
-        pods = servers.write(files / "pods", map(workloads.pod, range(PODS)))
-        servers.load(server, pods, 256, "bound")
+        servers.send(server, files, map(workloads.pod, range(PODS)), "bound")
         for phase, accept in enumerate((None, "json", "vnd.kubernetes.protobuf")):
             requests = servers.write(files / "writes", writes(phase))
             print(f"latency, {measure(server, requests, accept)}", flush=True)

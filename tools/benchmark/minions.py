@@ -1,7 +1,5 @@
 """Measures what it costs to refresh a large fleet in which nothing has changed."""
 
-import json
-import subprocess
 import time
 
 from . import servers
@@ -11,15 +9,14 @@ TTL_SECONDS = 3
 REFRESHES = 5
 
 
-def ask(server: servers.Server, figure: str) -> int:
-    command = [str(servers.MUSTER), "status", "-o", "json", f"--data-dir={server.folder}"]
-    return int(json.loads(subprocess.check_output(command))[figure])
+def revision_of(server: servers.Server) -> int:
+    return int(servers.ask(server, "status")["revision"])
 
 
 def await_quiet(server: servers.Server) -> int:
     """Returns the revision, once a second has passed without a write."""
     before = 0
-    while (revision := ask(server, "revision")) != before:
+    while (revision := revision_of(server)) != before:
         before = revision
         time.sleep(1)
     return revision
@@ -40,6 +37,6 @@ def report() -> None:
             time.sleep(TTL_SECONDS * REFRESHES)
             cpu = server.cpu_seconds() - before
             refreshes = (time.monotonic() - start - cpu) / TTL_SECONDS
-            events = ask(server, "revision") - revision
+            events = revision_of(server) - revision
     cost = f"{cpu / refreshes:.2f} s of CPU each, {events} events"
     print(f"minions, refreshes of {MINIONS:,} unchanged: {cost}", flush=True)

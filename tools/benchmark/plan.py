@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from . import servers, workloads
-from .workloads import Json
+from .workloads import HOST, ZONE, Json
 
 PODS = 150_000
 APPS = 500
 MORE_PODS = 10_000
 MACHINES = 4
-HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 
 
 def template(app: str, cpu_millis: int, keeps_apart: bool = True) -> Json:
@@ -41,12 +40,11 @@ def running_pod(number: int) -> str:
 
 
 def deployment(name: str, replicas: int, pods: Json) -> str:
-    spec = {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": pods}
-    return json.dumps(workloads.manifest("Deployment", name, apiVersion="apps/v1", spec=spec))
+    return json.dumps(workloads.deployment(name, replicas, {"app": name}, pods["spec"]))
 
 
 def plan(folder: Path, *words: str, manifests: str = "") -> tuple[Any, str]:
-    command = [str(servers.MUSTER), "plan", *words, f"--data-dir={folder}", "--times", "-o", "json"]
+    command = servers.command(folder, "plan", *words, "--times", "-o", "json")
     done = subprocess.run(command, input=manifests, text=True, capture_output=True, check=True)
     return json.loads(done.stdout), done.stderr.strip().removeprefix("muster: ")
 
@@ -87,8 +85,7 @@ def report_large(files: Path) -> None:
 def report_trace(files: Path, traces: Path) -> None:
     with (traces / "nodes.csv").open() as file:
         shapes = [(row["cpu_milli"], row["memory_mib"], row["gpu"]) for row in csv.DictReader(file)]
-    convert = ["python3", str(traces / "to-manifests"), str(traces / "pods.csv")]
-    pods = subprocess.check_output(convert, text=True)
+    pods = workloads.trace_manifests(traces, traces / "pods.csv")
     with servers.muster([]) as server:
         for (cpu, memory, gpus), count in collections.Counter(shapes).most_common(MACHINES):
             capacity = {"cpu": f"{cpu}m", "memory": f"{memory}Mi", "nvidia.com/gpu": gpus}

@@ -13,7 +13,7 @@ CHECKED = "basic", "varied", "services", "spread", "anti-affinity", "affinity"
 
 def timed(folder: Path, *flags: str) -> tuple[Any, float]:
     """The answer, and the median seconds of three runs."""
-    command = [str(servers.MUSTER), "replay", *flags, f"--data-dir={folder}", "-o", "json"]
+    command = servers.command(folder, "replay", *flags, "-o", "json")
     times = []
     for _ in range(3):
         start = time.monotonic()
@@ -24,12 +24,10 @@ def timed(folder: Path, *flags: str) -> tuple[Any, float]:
 
 def report_trace(traces: Path) -> None:
     with servers.scratch() as files:
-        convert = ["python3", traces / "to-manifests", "--events"]
-        events = subprocess.check_output(
-            [*map(str, convert), traces / "nodes.csv", traces / "pods.csv"]
-        )
-        command = [str(servers.MUSTER), "import", "-", f"--data-dir={files / 'data'}"]
-        subprocess.run(command, input=events, check=True, capture_output=True)
+        tables = traces / "nodes.csv", traces / "pods.csv"
+        events = workloads.trace_manifests(traces, "--events", *tables)
+        command = servers.command(files / "data", "import", "-")
+        subprocess.run(command, input=events, text=True, check=True, capture_output=True)
         for scale in 1, 1_000_000:
             answer, seconds = timed(files / "data", f"--arrival-scale={scale}")
             bound = answer["replayed"]["bound"]

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from . import servers, workloads
 from .etcd import STOCK_FLAGS, Etcd
-from .servers import Server, load, write
+from .servers import Server, write
 
 DEATHS = 5
 SETTLE_SECONDS = 2
@@ -21,8 +21,7 @@ PATIENCE_SECONDS = 30
 
 
 def leads(server: Server) -> bool:
-    command = [str(servers.MUSTER), "status", "-o", "json", f"--data-dir={server.folder}"]
-    return bool(json.loads(subprocess.check_output(command))["leader"])
+    return bool(servers.ask(server, "status")["leader"])
 
 
 @contextmanager
@@ -45,7 +44,7 @@ def cluster(size: int, controllers: str, etcd_flags: Sequence[str]) -> Iterator[
 
 
 def is_written(server: Server, name: str) -> bool:
-    command = [str(servers.MUSTER), "apply", "-f", "-", f"--data-dir={server.folder}"]
+    command = servers.command(server.folder, "apply", "-f", "-")
     body = json.dumps(workloads.manifest("ConfigMap", name))
     return subprocess.run(command, input=body, text=True, capture_output=True).returncode == 0
 
@@ -75,8 +74,7 @@ def rate(start: AbstractContextManager[Server], workload: workloads.Workload) ->
         servers.fill(server, files, workloads.Workload(workload.setup, []))
         timed = write(files / "timed", workload.timed)
         time.sleep(SETTLE_SECONDS)
-        result = load(server, timed, workload.in_flight, workload.until)
-        return result["bound" if workload.until == "bound" else "requests"] / result["seconds"]
+        return servers.rate(server, timed, workload.in_flight, workload.until)
 
 
 def report(runs: int, with_stock: bool) -> None:

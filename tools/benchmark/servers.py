@@ -7,10 +7,11 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from . import workloads
 
@@ -35,10 +36,31 @@ class Server:
         return sum(map(int, re.findall(rf"^{field}:\s*(\d+)", statuses, re.M))) * 1024 / 1e6
 
     def cpu_seconds(self) -> float:
-        """The user and system time that its processes have used."""
-        stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2] for pid in self.pids)
-        ticks = sum(int(field) for stat in stats for field in stat.split()[11:13])
-        return ticks / os.sysconf("SC_CLK_TCK")
+        """By each process's cpu clock, as clock_getcpuclockid names it. /proc counts only ticks."""
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids)
+
+    def end(self, how: signal.Signals) -> None:
+        """Signals a Muster and waits for it to exit."""
+        os.kill(self.pids[0], how)
+        os.waitid(os.P_PID, self.pids[0], os.WEXITED | os.WNOWAIT)
+
+
+Start = Callable[[list[str]], AbstractContextManager[Server]]  # `muster` or `stock`.
+
+
+def command(folder: Path, *words: str) -> list[str]:
+    return [str(MUSTER), *words, f"--data-dir={folder}"]
+
+
+def ask(server: Server, *words: str) -> Any:
+    return json.loads(subprocess.check_output(command(server.folder, *words, "-o", "json")))
+
+
+def milliseconds(folder: Path, *words: str) -> float:
+    """How long a command of Muster's takes."""
+    start = time.monotonic()
+    subprocess.run(command(folder, *words), check=True, stdout=subprocess.DEVNULL)
+    return (time.monotonic() - start) * 1000
 
 
 @contextmanager
@@ -52,14 +74,16 @@ def scratch() -> Iterator[Path]:
 @contextmanager
 def serving(folder: Path, controllers: str, *more: str) -> Iterator[Server]:
     (folder / "admin.kubeconfig").unlink(missing_ok=True)
-    flags = [f"--data-dir={folder}", "--listen=127.0.0.1:0", f"--controllers={controllers}"]
+    serve = command(folder, "serve", "--listen=127.0.0.1:0", f"--controllers={controllers}", *more)
     start = time.monotonic()
-    with subprocess.Popen([MUSTER, "serve", *flags, *more], stderr=subprocess.PIPE) as process:
+    # A pipe that nobody reads would stop the server once it was full.
+    with tempfile.TemporaryFile() as log, subprocess.Popen(serve, stderr=log) as process:
         try:
             # The kubeconfig is written last, once requests are answered.
             while not (folder / "admin.kubeconfig").exists():
                 if process.poll() is not None:
-                    raise RuntimeError(f"muster did not start: {process.communicate()[1]!r}")
+                    log.seek(0)
+                    raise RuntimeError(f"muster did not start: {log.read()!r}")
                 time.sleep(0.001)
             yield Server(folder, [process.pid], time.monotonic() - start)
         finally:
@@ -76,8 +100,7 @@ def muster(parts: list[str]) -> Iterator[Server]:
 
 def restart_seconds(server: Server) -> float:
     """Kills a Muster, and times a new one on its folder until that answers."""
-    os.kill(server.pids[0], signal.SIGKILL)
-    os.waitid(os.P_PID, server.pids[0], os.WEXITED | os.WNOWAIT)
+    server.end(signal.SIGKILL)
     with serving(server.folder, "scheduler") as again:
         return again.ready_seconds
 
@@ -106,18 +129,26 @@ def write(path: Path, lines: Iterable[str]) -> Path:
 def load(
     server: Server, requests: Path, in_flight: int, until: workloads.Until = "answered"
 ) -> dict[str, float]:
-    client = MUSTER.with_name("muster-load")
-    command = [client, server.kubeconfig, requests, in_flight, until]
-    return dict(json.loads(subprocess.check_output(list(map(str, command)))))
+    words = [MUSTER.with_name("muster-load"), server.kubeconfig, requests, in_flight, until]
+    return dict(json.loads(subprocess.check_output(list(map(str, words)))))
+
+
+def rate(
+    server: Server, requests: Path, in_flight: int, until: workloads.Until = "answered"
+) -> float:
+    """Requests a second, or bindings if it waits for the scheduler."""
+    result = load(server, requests, in_flight, until)
+    return result["requests" if until == "answered" else "bound"] / result["seconds"]
+
+
+def send(
+    server: Server, files: Path, lines: Iterable[str], until: workloads.Until = "answered"
+) -> None:
+    load(server, write(files / "requests", lines), 256, until)
 
 
 def fill(server: Server, files: Path, workload: workloads.Workload) -> None:
     """Runs a workload without timing it."""
-    account = [workloads.post(workloads.manifest("ServiceAccount", "default"))]
-    steps: list[tuple[Iterable[str], workloads.Until]] = [
-        (account, "answered"),
-        (workload.setup, "answered"),
-        (workload.timed, workload.until),
-    ]
-    for lines, until in steps:
-        load(server, write(files / "requests", lines), 256, until)
+    send(server, files, [workloads.account()])
+    send(server, files, workload.setup)
+    send(server, files, workload.timed, workload.until)

@@ -48,6 +48,29 @@ def manifest(kind: str, name: str, labels: Json | None = None, **rest: Any) -> J
     return {"apiVersion": "v1", "kind": kind, "metadata": metadata} | rest
 
 
+def account() -> str:
+    """Pods need it, and without the controllers nothing makes it."""
+    return post(manifest("ServiceAccount", "default"))
+
+
+def deployment(name: str, replicas: int, labels: Json, pod: Json) -> Json:
+    template = {"metadata": {"labels": labels}, "spec": pod}
+    spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
+    return manifest("Deployment", name, apiVersion="apps/v1", spec=spec)
+
+
+def definition(kind: str, spec_schema: Json) -> str:
+    """Of a custom resource in example.com/v1."""
+    plural = f"{kind.lower()}s"
+    schema = {"type": "object", "properties": {"spec": spec_schema}}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"plural": plural, "kind": kind}
+    spec = {"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]}
+    name, api = f"{plural}.example.com", "apiextensions.k8s.io/v1"
+    body = manifest("CustomResourceDefinition", name, apiVersion=api, spec=spec)
+    return line("POST", f"/apis/{api}/customresourcedefinitions", body)
+
+
 def node(number: int, cpu: int = 4, memory_gib: int = 32) -> str:
     name = f"node-{number}"
     labels = {HOST: name, ZONE: f"zone-{number % 3}"}
@@ -145,10 +168,14 @@ def backlog(waiting: int = 100_000) -> Workload:
     return Workload(map(node, range(NODES)), map(pod, range(PODS)), "bound", backlog=oversized)
 
 
+def trace_manifests(folder: Path, *words: str | Path) -> str:
+    """What the trace's own converter prints."""
+    return subprocess.check_output(["python3", folder / "to-manifests", *words], text=True)
+
+
 def trace(folder: Path) -> Workload:
     def read(name: str) -> list[Json]:
-        command = ["python3", str(folder / "to-manifests"), str(folder / name)]
-        return [json.loads(each) for each in subprocess.check_output(command).splitlines()]
+        return [json.loads(each) for each in trace_manifests(folder, folder / name).splitlines()]
 
     def gpus(body: Json) -> int:
         return int(body["spec"]["containers"][0]["resources"]["requests"].get("nvidia.com/gpu", 0))
@@ -182,18 +209,6 @@ def rules() -> Workload:
     fields |= dict.fromkeys(("image", "mode", "owner"), text)
     fields |= dict.fromkeys(("minReplicas", "replicas", "maxReplicas"), number)
     validations = {"x-kubernetes-validations": [{"rule": each} for each in checks]}
-    schema = {
-        "type": "object",
-        "properties": {"spec": {"type": "object", "properties": fields} | validations},
-    }
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    names = {"plural": "apps", "kind": "App"}
-    definition = manifest(
-        "CustomResourceDefinition",
-        "apps.example.com",
-        apiVersion="apiextensions.k8s.io/v1",
-        spec={"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]},
-    )
 
     def resource(index: int) -> str:
         ports = [
@@ -204,7 +219,7 @@ def rules() -> Workload:
         body = manifest("App", f"app-{index}", apiVersion="example.com/v1", spec=spec | counts)
         return line("POST", "/apis/example.com/v1/namespaces/default/apps", body)
 
-    setup = line("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+    setup = definition("App", {"type": "object", "properties": fields} | validations)
     return Workload([setup], map(resource, range(20_000)))
 
 
@@ -218,18 +233,17 @@ def patch() -> Workload:
 def apply() -> Workload:
     """The first round creates each Deployment, and the second changes its image."""
 
-    def deployment(name: str, image: str) -> str:
+    def applied(name: str, image: str) -> str:
         labels = {"app": name}
         requests = {"cpu": "100m", "memory": "500Mi"}
         container = {"name": "main", "image": image, "resources": {"requests": requests}}
-        template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
-        spec = {"replicas": 10, "selector": {"matchLabels": labels}, "template": template}
-        body = manifest("Deployment", name, labels, apiVersion="apps/v1", spec=spec)
+        body = deployment(name, 10, labels, {"containers": [container]})
+        body["metadata"]["labels"] = labels
         path = f"/apis/apps/v1/namespaces/default/deployments/{name}?fieldManager=bench"
         return line("PATCH", path, body, "apply-patch+yaml")
 
     images = "app:1", "app:2"
-    return Workload([], (deployment(f"app-{i}", image) for image in images for i in range(2_500)))
+    return Workload([], (applied(f"app-{i}", image) for image in images for i in range(2_500)))
 
 
 def get() -> Workload:

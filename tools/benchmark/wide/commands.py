@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import servers
 from ..servers import Server, load, write
-from ..workloads import DEFAULT, Json, line, manifest, post
+from ..workloads import DEFAULT, Json, deployment, line, post
 from . import inputs
 from .meter import Costs, measure, settle
 
@@ -134,15 +134,13 @@ def write_manifests(files: Path, scale: int) -> None:
         save(f"{name}.json", big)
     model = inputs.pod("model", 0)
     save("pod.json", [model])
-    selector = {"matchLabels": model["metadata"]["labels"]}
-    spec = {"replicas": 150 * NODES * scale // 4, "selector": selector}
-    spec["template"] = {"metadata": {"labels": selector["matchLabels"]}, "spec": model["spec"]}
-    save("deployment.json", [manifest("Deployment", "more", apiVersion="apps/v1", spec=spec)])
+    replicas, labels = 150 * NODES * scale // 4, model["metadata"]["labels"]
+    save("deployment.json", [deployment("more", replicas, labels, model["spec"])])
 
 
 def populate(server: Server, files: Path, scale: int) -> Costs:
     """The server has all controllers on, and what they do in reply counts too."""
-    load(server, write(files / "fill", [line("POST", inputs.DEFINITIONS, inputs.definition())]), 1)
+    servers.send(server, files, [inputs.definition()])
     spaces = (inputs.namespace(f"space-{i}", i) for i in range(NAMESPACES * scale))
     pods = range(PODS * scale)
     steps = {
@@ -193,8 +191,8 @@ def start_and_stop(folder: Path) -> None:
 
 def record(server: Server, folder: Path) -> None:
     """Until the recorder has caught up, and so falls idle."""
-    flags = f"--kubeconfig={server.kubeconfig}", f"--data-dir={folder}"
-    with subprocess.Popen([servers.MUSTER, "record", *flags], stderr=subprocess.PIPE) as process:
+    command = servers.command(folder, "record", f"--kubeconfig={server.kubeconfig}")
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
             assert process.stderr
             if b"recording" not in (said := process.stderr.readline()):
@@ -206,11 +204,10 @@ def record(server: Server, folder: Path) -> None:
 
 def muster(server: Server, files: Path, scale: int) -> Costs:
     """Stops the server on the way."""
-    program = [str(servers.MUSTER), f"--data-dir={server.folder}"]
+    program = servers.command(server.folder)
     costs = time_each(server, files, scale, program, f"{WRITERS}\n{READERS}")
     costs["record"] = measure(server, lambda: record(server, files / "recorded"), scale)
-    os.kill(server.pids[0], signal.SIGTERM)
-    os.waitid(os.P_PID, server.pids[0], os.WEXITED | os.WNOWAIT)
+    server.end(signal.SIGTERM)
     stopped = Server(server.folder, [], 0)
     alone = time_each(stopped, files, scale, program, WITHOUT_SERVER)
     costs |= {f"{name}, no server": cost for name, cost in alone.items()}

@@ -4,11 +4,11 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .. import workloads
 from ..workloads import DEFAULT, HOST, ZONE, Json, manifest
 
 SCALES = 1, 10
 WIDGETS = "/apis/example.com/v1/namespaces/default/widgets"
-DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 POOLS = 8
 APPS = 50
 
@@ -46,7 +46,7 @@ def widget(name: str, number: int, parts: int = 2) -> Json:
     return manifest("Widget", name, labels(number), apiVersion="example.com/v1", spec=spec)
 
 
-def definition() -> Json:
+def definition() -> str:
     """Widgets have a keyed list, a set, an atomic list and a map."""
     text, number = {"type": "string"}, {"type": "integer"}
     part = {"type": "object", "required": ["name"], "properties": {"name": text, "weight": number}}
@@ -58,12 +58,7 @@ def definition() -> Json:
         "steps": {"type": "array", "items": text},
         "settings": {"type": "object", "additionalProperties": text},
     }
-    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}}
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    names = {"plural": "widgets", "kind": "Widget"}
-    spec = {"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]}
-    kind, api = "CustomResourceDefinition", "apiextensions.k8s.io/v1"
-    return manifest(kind, "widgets.example.com", apiVersion=api, spec=spec)
+    return workloads.definition("Widget", {"type": "object", "properties": fields})
 
 
 def container(name: str, app: int, variables: int, volumes: list[str], port: int) -> Json:

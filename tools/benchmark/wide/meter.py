@@ -21,11 +21,6 @@ class Cost:
 Costs = dict[str, Cost]
 
 
-def server_seconds(server: Server) -> float:
-    """By each process's cpu clock, as clock_getcpuclockid names it. /proc counts only ticks."""
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in server.pids)
-
-
 def client_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -33,7 +28,7 @@ def client_seconds() -> float:
 
 def measure(server: Server, work: Callable[[], object], job: float, times: int = 1) -> Cost:
     """`work` runs its clients as child processes, and does the job `times` times."""
-    clocks = time.monotonic, lambda: server_seconds(server), client_seconds
+    clocks = time.monotonic, server.cpu_seconds, client_seconds
     before = [clock() for clock in clocks]
     work()
     wall, cpu, client = ((clock() - start) / times for clock, start in zip(clocks, before))
@@ -43,7 +38,7 @@ def measure(server: Server, work: Callable[[], object], job: float, times: int =
 def settle(server: Server) -> None:
     """Waits until the server takes under a tenth of a core, or for 10 s."""
     for _ in range(100):
-        before = server_seconds(server)
+        before = server.cpu_seconds()
         time.sleep(0.1)
-        if server_seconds(server) - before < 0.01:
+        if server.cpu_seconds() - before < 0.01:
             return

@@ -1,24 +1,19 @@
 """Runs the parts of the study on fresh servers, at both scales."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import servers
-from ..workloads import line, manifest, post
+from .. import servers, workloads
+from ..servers import Start
 from . import commands, inputs, table, verbs
 from .meter import Costs, settle
 from .table import Row
 
-Start = Callable[[list[str]], AbstractContextManager[servers.Server]]
-
 
 def time_verbs(start: Start, collections: dict[str, inputs.Collection]) -> Costs:
     """The collections take turns on one server."""
-    definition = line("POST", inputs.DEFINITIONS, inputs.definition())
-    setup = [definition, post(manifest("ServiceAccount", "default"))]
     with servers.scratch() as files, start([]) as server:
-        servers.load(server, servers.write(files / "setup", setup), 1)
+        servers.send(server, files, [inputs.definition(), workloads.account()])
         settle(server)
         return {
             f"{name}: {verb}": cost
