@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import servers, workloads
-from .care import ask
 from .workloads import line, manifest
 
 MINUTES = 30
@@ -60,7 +59,7 @@ def report() -> None:
                 churn(server, files, next(names))
                 memory = max(memory, server.megabytes("VmRSS"))
                 disk = max(disk, disk_megabytes(server.folder))
-            events = int(ask(server, "get", "namespaces")["metadata"]["resourceVersion"])
+            events = int(servers.ask(server, "get", "namespaces")["metadata"]["resourceVersion"])
             print(
                 f"endurance, up to minute {minute}: {events:,} events; "
                 f"at most {memory:,.0f} MB of memory and {disk:,.0f} MB of disk",

@@ -40,7 +40,7 @@ class Ranker {
   Ranking& RankingFor(uint64_t demand_id);
   const Ranking& Refresh(const Query& query);
 
-  std::array<Ranking, 64> rankings_;  // By the demand's id, modulo their number.
+  std::array<Ranking, 64> rankings_;  // By the hash of the demand's id.
 };
 
 }  // namespace muster
