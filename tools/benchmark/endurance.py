@@ -59,7 +59,7 @@ def report() -> None:
                 churn(server, files, next(names))
                 memory = max(memory, server.megabytes("VmRSS"))
                 disk = max(disk, disk_megabytes(server.folder))
-            events = int(servers.ask(server, "get", "namespaces")["metadata"]["resourceVersion"])
+            events = servers.ask(server, "status")["revision"]
             print(
                 f"endurance, up to minute {minute}: {events:,} events; "
                 f"at most {memory:,.0f} MB of memory and {disk:,.0f} MB of disk",
