@@ -409,6 +409,8 @@ class LogTest(ReplicaTest):
 
         with ThreadPoolExecutor(len(bodies)) as pool:
             self.assertEqual(set(pool.map(post, clients, bodies)), {201})
+        # A follower refuses while it is far behind.
+        eventually(lambda: follower.client.request("GET", f"{MAPS}/m0").status != 503)
         copied = [each["binaryData"] for each in follower.items(MAPS)]
         self.assertTrue(copied == [each["binaryData"] for each in bodies])
         follower.call("DELETE", MAPS)

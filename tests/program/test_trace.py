@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import DEFAULT, ROOT, ServerTest, eventually, run
 
+NODES = "/api/v1/nodes"
 TRACES = Path(os.environ.get("MUSTER_TRACES", ROOT.parent / "shared" / "traces"))
 
 
@@ -30,11 +31,18 @@ class TraceTest(ServerTest):
             )
         return found
 
+    def create(self, name):
+        manifests = run(sys.executable, TRACES / "to-manifests", TRACES / name).stdout
+        self.server.kubectl("create", "-f", "-", input=manifests)
+
     def test_every_pod_is_bound_or_fits_nowhere(self):
         self.server.start()
-        for name in ("nodes.csv", "pods.csv"):
-            manifests = run(sys.executable, TRACES / "to-manifests", TRACES / name).stdout
-            self.server.kubectl("create", "-f", "-", input=manifests)
+        self.create("nodes.csv")
+        eventually(lambda: not any(n["spec"].get("taints") for n in self.server.items(NODES)))
+        # No node has a kubelet, so a slow run would see them all tainted as unreachable.
+        self.server.stop()
+        self.server.start("--controllers=-node-lifecycle")
+        self.create("pods.csv")
         eventually(lambda: all(any(outcome) for outcome in self.outcomes().values()))
         outcomes = self.outcomes()
 
