@@ -24,6 +24,7 @@ MERGE = {"Content-Type": "application/merge-patch+json"}
 
 def eventually(condition, seconds=20):
     """Returns the condition's first true value."""
+    seconds *= int(os.environ.get("MUSTER_SLOWNESS", "1"))  # Under a sanitizer.
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
