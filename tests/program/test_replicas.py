@@ -409,11 +409,11 @@ class LogTest(ReplicaTest):
 
         with ThreadPoolExecutor(len(bodies)) as pool:
             self.assertEqual(set(pool.map(post, clients, bodies)), {201})
-        follower.await_ready()  # It refuses while it is far behind.
+        eventually(follower.is_ready)  # It refuses while it is far behind.
         copied = [each["binaryData"] for each in follower.items(MAPS)]
         self.assertTrue(copied == [each["binaryData"] for each in bodies])
         follower.call("DELETE", MAPS)
-        follower.await_ready()
+        eventually(follower.is_ready)
         self.assertEqual(follower.maps(), [])
         parts = stored(self.etcd, "/muster/parts/")
         self.assertTrue(any(key.endswith("/3") for key in parts), parts)  # Over 2 MiB.
