@@ -13,8 +13,12 @@ class EventExpiry final : public Controller {
   std::string_view name() const override { return name_; }
 
   void Observe(const Event& event, const State& /*state*/) override {
-    if (event.after() != nullptr && event.object->Is("events"))
-      queue_.push_back({event.time.uptime + std::chrono::hours(1), event.object});
+    if (event.after() == nullptr || !event.object->Is("events")) return;
+    queue_.push_back({event.time.uptime + std::chrono::hours(1), event.object});
+    if (queue_.size() < sweeps_at_) return;
+    // Or an Event that was deleted or replaced would take memory for the rest of its hour.
+    std::erase_if(queue_, [](const Expiry& each) { return each.version.expired(); });
+    sweeps_at_ = 2 * queue_.size() + kFewestToSweep;
   }
 
   Uptime NextStep() const override { return queue_.empty() ? kNever : queue_.front().due; }
@@ -27,6 +31,8 @@ class EventExpiry final : public Controller {
   }
 
  private:
+  static constexpr size_t kFewestToSweep = 1024;
+
   struct Expiry {
     Uptime due;
     std::weak_ptr<const Object> version;
@@ -34,6 +40,7 @@ class EventExpiry final : public Controller {
 
   std::string name_;
   std::deque<Expiry> queue_;
+  size_t sweeps_at_ = kFewestToSweep;
 };
 
 }  // namespace
