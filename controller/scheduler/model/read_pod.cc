@@ -80,7 +80,7 @@ SpreadConstraint ReadSpread(const corev1::TopologySpreadConstraint& constraint, 
     pods.labels.emplace(std::move(requirements));
   }
   return {{.topology_key = constraint.topology_key(),
-           .max_skew = constraint.max_skew(),
+           .max_skew = std::max(constraint.max_skew(), 1),
            .is_required = constraint.when_unsatisfiable() == "DoNotSchedule",
            .min_domains = std::max(constraint.min_domains(), 1),
            .honours_node_affinity = constraint.node_affinity_policy() != "Ignore",
@@ -130,8 +130,8 @@ Relations ReadRelations(const Pod& pod) {
     for (const auto& term : terms.required_during_scheduling_ignored_during_execution())
       relations.affinity.push_back(ReadTerm(required, 0, term, pod));
     for (const auto& each : terms.preferred_during_scheduling_ignored_during_execution()) {
-      relations.affinity.push_back(
-          ReadTerm(kPreferred, sign * each.weight(), each.pod_affinity_term(), pod));
+      relations.affinity.push_back(ReadTerm(kPreferred, sign * std::clamp(each.weight(), 0, 100),
+                                            each.pod_affinity_term(), pod));
     }
   };
   add(pod.spec().affinity().pod_affinity(), kRequired, 1);
