@@ -1,5 +1,7 @@
 #include "store/patch/unpacked.h"
 
+#include <utility>
+
 namespace muster {
 
 Unpacked::Members& Unpacked::members() {
