@@ -29,7 +29,7 @@ constexpr size_t kMaxWidth = 24;
 
 Node& Unshare(NodePtr& node) {
   if (node.use_count() > 1) node = std::make_shared<Node>(*node);
-  // Another thread may have just let go of the node; its reads must come before our writes.
+    // Another thread may have just let go of the node; its reads must come before our writes.
 #ifdef __SANITIZE_THREAD__
   NodePtr(node).reset();  // The sanitizer knows no fences, and this orders the same.
 #else
