@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<Event>> WriteMissing(const State& state, Uptime uptim
     if (CreatesWhatExists(request, core.state())) continue;
     request.actor = {"muster", true};
     const bool is_subject_to_quota = request.resource->is_namespaced;
-    const absl::Status status = core.Write(std::move(request)).status();
+    absl::Status status = core.Write(std::move(request)).status();
     if (status.ok()) continue;
     if (!is_subject_to_quota) return status;
     // Only a running server could lift the quota.
@@ -56,7 +56,7 @@ absl::StatusOr<Settled> Bootstrap(const State& state, Uptime uptime, bool asks_s
                                   const RetentionChoice& retention,
                                   const ResourceOptions& resources) {
   auto settings = Named<internal::Settings>("cluster");
-  const ObjectPtr stored = state.Find(kSettingsKey);
+  const ObjectPtr& stored = state.Find(kSettingsKey);
   const auto last =
       Parse<internal::Settings>(stored != nullptr ? stored->bytes : std::string_view());
   settings.set_simulate(stored != nullptr ? last.simulate() : asks_simulation);

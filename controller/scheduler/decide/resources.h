@@ -11,8 +11,8 @@ using Lanes = std::array<T, kBlockSlots>;
 
 struct ResourceScoring {
   struct Part {
-    const ResourceColumn* column;
-    double amount;  // Which the pod adds.
+    const ResourceColumn* column = nullptr;
+    double amount = 0;  // Which the pod adds.
     int32_t weight = 1;
   };
 
