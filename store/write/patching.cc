@@ -31,6 +31,35 @@ FieldSet TakeOverFromClientSide(Cursor cursor, Json& live, Json configuration) {
   return Difference(AppliedFields(cursor, *last), Union(since.written, since.removed));
 }
 
+// The spec or the status, if a merge or a strategic patch cannot reach it.
+const Field* UnreachedHalf(const Request& request) {
+  const auto is_directive = [](const Json::Member& member) { return member.key.starts_with('$'); };
+  if (request.has_own_type() || request.resource->custom != nullptr ||
+      (request.patch_type != PatchType::kMerge && request.patch_type != PatchType::kStrategic) ||
+      std::ranges::any_of(request.patch.members(), is_directive))
+    return nullptr;
+  for (const std::string_view name : {"spec", "status"}) {
+    const Field* field = request.type().Find(name);
+    if (field != nullptr && field->type->form == Form::kStruct && !field->optional &&
+        request.patch.Find(name) == nullptr)
+      return field;
+  }
+  return nullptr;
+}
+
+// The tree that a patch works on. What it cannot reach is left out, which is most of the work. An
+// object that comes back without `managedFields` keeps those that it had.
+Json TreeToPatch(const Request& request, const Object& old, const Field* unreached) {
+  std::string bytes = WithVersion(
+      request.has_own_type() ? request.subresource->view(old) : old.bytes, old.revision);
+  if (unreached != nullptr) bytes = WithField(bytes, unreached->number, "");
+  if (!request.has_own_type() && request.patch_type != PatchType::kJson &&
+      request.patch["metadata"].Find("managedFields") == nullptr)
+    bytes = WithInnerField(bytes, MetadataView::kField,
+                           metav1::ObjectMeta::kManagedFieldsFieldNumber, "");
+  return ToTree(request.type(), bytes, request.type_meta());
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
@@ -39,14 +68,8 @@ absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
     return ApiError(415, "UnsupportedMediaType",
                     "a custom resource takes no strategic merge patch");
   }
-  Json live;
-  if (old != nullptr) {
-    live =
-        ToTree(type,
-               WithVersion(request_.has_own_type() ? request_.subresource->view(*old) : old->bytes,
-                           old->revision),
-               request_.type_meta());
-  }
+  const Field* unreached = old != nullptr ? UnreachedHalf(request_) : nullptr;
+  Json live = old != nullptr ? TreeToPatch(request_, *old, unreached) : Json();
   const Json& patch = request_.patch;
   if (request_.patch_type != PatchType::kJson && !patch.is_object())
     return BadInput("the patch must be an object");
@@ -80,6 +103,8 @@ absl::StatusOr<std::string> Preparation::Patched(const Object* old) {
   absl::Status status = decoded.ok() ? CheckKind(request_, *decoded) : decoded.status();
   if (status.ok())
     status = HeedComplaints(request_, std::move(decoded->complaints), context_.warnings());
+  if (status.ok() && unreached != nullptr)
+    return WithField(decoded->bytes, unreached->number, BytesAt(old->bytes, {unreached->number}));
   if (status.ok()) return std::move(decoded->bytes);
   return Invalid({resource_.group, type.name, request_.name},
                  {{"FieldValueInvalid", std::string(MessageOf(status)), "patch"}});
