@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import servers, workloads
-from .servers import ask
-from .servers import send, write
+from .servers import ask, send, write
 from .workloads import DEFAULT, Json
 
 NODES = 200

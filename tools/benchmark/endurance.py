@@ -20,9 +20,7 @@ def applications(namespace: str) -> Iterator[str]:
     for name in (f"{namespace}-app-{i}" for i in range(APPS)):
         labels = {"app": name}
         pod = workloads.pod_spec(terminationGracePeriodSeconds=0)
-        template = {"metadata": {"labels": labels}, "spec": pod}
-        spec = {"replicas": 10, "selector": {"matchLabels": labels}, "template": template}
-        deployment = manifest("Deployment", name, apiVersion="apps/v1", spec=spec)
+        deployment = workloads.deployment(name, 10, labels, pod)
         service = manifest("Service", name, spec={"selector": labels, "ports": [{"port": 80}]})
         yield line("POST", f"{core}/secrets", manifest("Secret", name, stringData={"key": name}))
         yield line("POST", f"{core}/services", service)

@@ -77,13 +77,16 @@ const NodeState* Ranker::Best(const Query& query) {
   }
 
   const Columns& columns = query.fleet.columns();
-  const bool has_preferences = HasPreferences(query);
-  const Merit by_resources = has_preferences ? Refresh(query).best() : BestByResources(query);
-  if (by_resources.total == kRejected) return nullptr;
-  const NodeState* favourite = columns.nodes()[by_resources.slot()];
-  if (!has_preferences && Fits(query, favourite)) return favourite;
+  if (!HasPreferences(query)) {
+    const Merit by_resources = BestByResources(query);
+    if (by_resources.total == kRejected) return nullptr;
+    const NodeState* favourite = columns.nodes()[by_resources.slot()];
+    if (Fits(query, favourite)) return favourite;
+  }
 
-  std::vector<int32_t> totals = Narrowed(query, Refresh(query).totals);
+  const Ranking& ranking = Refresh(query);
+  if (ranking.best().total == kRejected) return nullptr;
+  std::vector<int32_t> totals = Narrowed(query, ranking.totals);
   AddPreferences(query, totals);
   const Merit best = BestOf(totals, columns.pod_counts());
   return best.total != kRejected ? columns.nodes()[best.slot()] : nullptr;

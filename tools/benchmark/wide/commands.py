@@ -52,12 +52,16 @@ get -f big.json -o yaml
 delete -f big.json
 = drain node-8 --force"""
 
-READERS = """\
+# These are timed both with a server and without.
+LOOKUPS = """\
 = status
 = get pod pod-7 -o yaml
 = history pod/pod-7
 = why pod-7
-get pods
+get pods"""
+
+READERS = f"""\
+{LOOKUPS}
 get pods -o wide
 get pods -o json
 get pods -o yaml
@@ -93,12 +97,8 @@ apply -f big-changed.json
 = kubeconfig --user reader
 backup backup"""
 
-WITHOUT_SERVER = """\
-= status
-= get pod pod-7 -o yaml
-= history pod/pod-7
-= why pod-7
-get pods
+WITHOUT_SERVER = f"""\
+{LOOKUPS}
 log
 export
 verify
