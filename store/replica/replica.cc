@@ -114,7 +114,12 @@ absl::Status StoreReplica::Lead(int64_t term, const std::stop_token& stop) {
   backlog.Add(store_.Snapshot().revision(), 0, store_.Now().uptime);
   const auto replicate = [&](std::span<const Event> events) {
     const absl::StatusOr<size_t> bytes = journal_.Append(term, cluster_, events);
-    bytes.ok() ? backlog.Add(events.back().revision(), *bytes, store_.Now().uptime) : bell_.Ring();
+    if (bytes.ok()) {
+      backlog.Add(events.back().revision(), *bytes, store_.Now().uptime);
+    } else {
+      spdlog::warn("a write failed: {}", Printable(MessageOf(bytes.status())));
+      bell_.Ring();
+    }
     return bytes.status();
   };
   ASSIGN_OR_RETURN(Opening opening, options_.open());
