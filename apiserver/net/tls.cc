@@ -134,7 +134,14 @@ bool TlsSession::Decrypt(std::string_view received, std::string& plain) {
 }
 
 void TlsSession::Encrypt(std::string_view plain) {
-  if (SSL_write(ssl_.get(), plain.data(), static_cast<int>(plain.size())) <= 0) ERR_clear_error();
+  // OpenSSL copies each record to 8 bytes past the start of a page. A large text starts on a page
+  // too, and AMD's Zen 4 copies 25 times slower across such a gap. A short first record widens it.
+  constexpr size_t kPageBytes = 4096;
+  const size_t first = plain.size() > kPageBytes ? 64 : 0;
+  for (const std::string_view part : {plain.substr(0, first), plain.substr(first)}) {
+    if (!part.empty() && SSL_write(ssl_.get(), part.data(), static_cast<int>(part.size())) <= 0)
+      ERR_clear_error();
+  }
 }
 
 void TlsSession::Close() {
