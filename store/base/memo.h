@@ -23,7 +23,7 @@ class Memo {
     if (input.size() > kLargestEntryBytes / 2) return add();
     // Debian's Abseil hashes its own string_view several times faster than the standard one.
     const size_t hash = absl::HashOf(kind, absl::string_view(input.data(), input.size()));
-    Entry& entry = entries_[hash % entries_.size()];
+    Entry& entry = entries_[hash % kEntries];
     if (entry.hash == hash && entry.kind == kind && entry.input() == input)
       return out.Add(entry.result());
 

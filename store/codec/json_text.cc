@@ -1,6 +1,7 @@
 #include "store/codec/json_text.h"
 
 #include <array>
+#include <bit>
 
 #include "store/codec/json_dom.h"
 
@@ -25,29 +26,60 @@ simdjson::dom::parser& ThreadParser() {
   return parser;
 }
 
-// 0xE2 starts U+2028 and U+2029, among other characters that need nothing.
-constexpr uint8_t MayNeedEscape(uint8_t c) {
-  const auto flag = [](bool is_so) { return static_cast<uint8_t>(is_so); };
-  return flag(c < ' ') | flag(c == '"') | flag(c == '\\') | flag(c == '<') | flag(c == '>') |
-         flag(c == '&') | flag(c == 0xE2);
+using Bytes = uint8_t __attribute__((vector_size(16)));
+
+// For one byte or for each of a vector. 0xE2 starts U+2028 and U+2029, among other characters that
+// need nothing.
+template <typename Byte>
+auto MayNeedEscape(Byte c) {
+  return (c < ' ') | (c == '"') | (c == '\\') | (c == '<') | (c == '>') | (c == '&') | (c == 0xE2);
+}
+
+bool IsPlain(Bytes bytes) {
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(MayNeedEscape(bytes));
+  return (halves[0] | halves[1]) == 0;
 }
 
 // The length of the start of `text` that can be copied as it is.
 size_t PlainLength(std::string_view text) {
-  static constexpr std::array<uint8_t, 256> kTable = [] {
-    std::array<uint8_t, 256> table{};
-    for (size_t c = 0; c < table.size(); ++c) table.at(c) = MayNeedEscape(c);
-    return table;
-  }();
-  constexpr size_t kVectorBytes = 16;  // The compiler does so many at once.
   size_t length = 0;
-  for (; length + kVectorBytes <= text.size(); length += kVectorBytes) {
-    uint8_t any = 0;
-    for (size_t i = 0; i < kVectorBytes; ++i) any |= MayNeedEscape(text[length + i]);
-    if (any != 0) break;
+  for (Bytes bytes{}; length + sizeof(Bytes) <= text.size(); length += sizeof(Bytes)) {
+    std::memcpy(&bytes, &text[length], sizeof(Bytes));
+    if (!IsPlain(bytes)) break;
   }
-  while (length < text.size() && kTable[static_cast<uint8_t>(text[length])] == 0) ++length;
+  while (length < text.size() && MayNeedEscape<uint8_t>(text[length]) == 0) ++length;
   return length;
+}
+
+// Most strings are short and plain. This takes one of one to two `Word`s as its first and its last,
+// which may overlap, and adds it in quotes unless it needs escapes.
+template <typename Word>
+bool AddIfPlain(Appender& out, std::string_view text) {
+  const size_t last = text.size() - sizeof(Word);
+  std::array<Word, 2> ends;  // NOLINT(*-member-init)
+  std::memcpy(&ends[0], text.data(), sizeof(Word));
+  std::memcpy(&ends[1], text.data() + last, sizeof(Word));
+  if constexpr (sizeof(Word) == sizeof(Bytes)) {
+    if (!IsPlain(ends[0]) || !IsPlain(ends[1])) return false;
+  } else {
+    using Words = uint64_t __attribute__((vector_size(16)));
+    // A narrow word is repeated, since a zero byte is not plain.
+    constexpr uint64_t kRepeat = ~uint64_t{0} / Word(~Word{0});
+    if (!IsPlain(std::bit_cast<Bytes>(Words{ends[0] * kRepeat, ends[1] * kRepeat}))) return false;
+  }
+  char* quoted = out.Extend(text.size() + 2);
+  std::memcpy(quoted + 1, &ends[0], sizeof(Word));
+  std::memcpy(quoted + 1 + last, &ends[1], sizeof(Word));
+  quoted[0] = quoted[text.size() + 1] = '"';
+  return true;
+}
+
+bool AddIfShortAndPlain(Appender& out, std::string_view text) {
+  const size_t size = text.size();
+  if (size < 4 || size > 32) return false;
+  return size < 8    ? AddIfPlain<uint32_t>(out, text)
+         : size < 16 ? AddIfPlain<uint64_t>(out, text)
+                     : AddIfPlain<Bytes>(out, text);
 }
 
 // Adds the first character of `text`, and returns how many bytes that was.
@@ -164,6 +196,7 @@ void AddJson(Appender& out, const Json& json) {
 }
 
 void AddJsonString(Appender& out, std::string_view text) {
+  if (AddIfShortAndPlain(out, text)) return;
   out.Add('"');
   while (true) {
     const size_t plain = PlainLength(text);

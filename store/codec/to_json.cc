@@ -138,6 +138,17 @@ class Walker {
  public:
   explicit Walker(Sink& sink) : sink_(sink) {}
 
+  void Whole(const Type& type, std::string_view bytes, TypeMeta meta) {
+    whole_ = &type;
+    Struct(type, bytes, meta);
+  }
+
+ private:
+  struct Run {
+    const char* start;
+    const char* end;
+  };
+
   void Struct(const Type& type, std::string_view bytes, TypeMeta meta = {}) {
     sink_.Open('{');
     if (!meta.kind.empty()) {
@@ -154,12 +165,6 @@ class Walker {
     sink_.Close('}');
   }
 
- private:
-  struct Run {
-    const char* start;
-    const char* end;
-  };
-
   void Members(const Type& type, std::string_view bytes) {
     // The wire has fields in the order of their numbers, and JSON in another.
     std::array<Run, Type::kMaxMembers> runs;  // NOLINT(*-member-init): see `present`.
@@ -175,13 +180,15 @@ class Walker {
       runs[index].end = field.whole.end();
       present |= uint64_t{1} << index;
     }
+    // An object's own metadata and spec are too seldom another's. A custom resource's fields do not
+    // last, so their addresses may come again.
+    const bool may_share = &type != whole_ && type.open_field == 0;
     for (uint64_t left = present | type.always_written; left != 0; left &= left - 1) {
       const int index = std::countr_zero(left);
       const Field& field = type.fields[index];
       const std::string_view run =
           (present >> index & 1) != 0 ? std::string_view(runs[index].start, runs[index].end) : "";
-      // A custom resource's own fields do not last, so their addresses may come again.
-      const bool is_composite = !run.empty() && type.open_field == 0 &&
+      const bool is_composite = may_share && !run.empty() &&
                                 (field.type->is_message() || field.shape != Field::Shape::kSingle);
       is_composite ? sink_.Composite(field, run, [&] { Member(field, run); }) : Member(field, run);
     }
@@ -280,19 +287,20 @@ class Walker {
   }
 
   Sink& sink_;
+  const Type* whole_ = nullptr;
 };
 
 }  // namespace
 
 void AddJson(Appender& out, const Type& type, std::string_view bytes, TypeMeta meta) {
   TextSink sink(out);
-  Walker(sink).Struct(type, bytes, meta);
+  Walker(sink).Whole(type, bytes, meta);
   out.Truncate(out.size() - 1);
 }
 
 Json ToTree(const Type& type, std::string_view bytes, TypeMeta meta) {
   TreeSink sink;
-  Walker(sink).Struct(type, bytes, meta);
+  Walker(sink).Whole(type, bytes, meta);
   return sink.Finish();
 }
 

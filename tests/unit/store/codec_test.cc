@@ -113,6 +113,24 @@ TEST(CodecTest, WhatIsRememberedOfOneObjectIsNotToldOfAnother) {
   }
 }
 
+TEST(CodecTest, AStringIsEscapedAlikeWhateverItsLength) {
+  std::vector<std::string> characters = {"\u2028", "\u2029", "\u20AC", "\u00E9"};
+  for (int c = 0; c < 128; ++c) characters.emplace_back(1, static_cast<char>(c));
+  for (const std::string& character : characters) {
+    const std::string alone = ToText(character);
+    ASSERT_EQ(ParseJson(alone).value(), Json(character));
+    constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMN";
+    for (size_t size = 0; size <= kPlain.size(); ++size) {
+      for (size_t at = 0; at <= size; ++at) {
+        const std::string_view before = kPlain.substr(0, at);
+        const std::string_view after = kPlain.substr(at, size - at);
+        ASSERT_EQ(ToText(Concat(before, character, after)),
+                  Concat("\"", before, alone.substr(1, alone.size() - 2), after, "\""));
+      }
+    }
+  }
+}
+
 TEST(CodecTest, DamagedProtobufIsReadOrRefused) {
   const Type& type = TypeOf<corev1::Pod>();
   int refused = 0;
