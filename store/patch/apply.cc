@@ -9,26 +9,27 @@ namespace {
 // The applied items come in their own order, and the others keep their places among them.
 Json::Array MergeItems(Cursor cursor, Json::Array live, const Json::Array& applied) {
   const Field& list = *cursor.list();
+  std::vector<std::string> live_steps;
+  live_steps.reserve(live.size());
+  for (const Json& item : live) live_steps.push_back(StepTo(list, item));
   StringMap<size_t> live_index;
-  for (size_t i = 0; i < live.size(); ++i) live_index.try_emplace(StepTo(list, live[i]), i);
+  for (size_t i = 0; i < live.size(); ++i) live_index.try_emplace(live_steps[i], i);
   std::vector<size_t> partner(applied.size(), live.size());
   StringSet applied_steps;
-  for (size_t i = 0; i < applied.size(); ++i) {
+  for (size_t i = 0; i < applied.size() && !live.empty(); ++i) {
     const std::string step = StepTo(list, applied[i]);
     if (const auto at = live_index.find(step);
         at != live_index.end() && !applied_steps.contains(step))
       partner[i] = at->second;
     applied_steps.insert(step);
   }
-  std::vector<bool> is_applied(live.size());
-  for (size_t i = 0; i < live.size(); ++i)
-    is_applied[i] = applied_steps.contains(StepTo(list, live[i]));
 
   Json::Array merged;
   size_t next_live = 0;
   const auto keep_live_up_to = [&](size_t end) {
     for (; next_live < end; ++next_live) {
-      if (!is_applied[next_live]) merged.push_back(std::move(live[next_live]));
+      if (!applied_steps.contains(live_steps[next_live]))
+        merged.push_back(std::move(live[next_live]));
     }
   };
   size_t next_shared = 0;
@@ -52,6 +53,7 @@ Json MergeConfiguration(Cursor cursor, Json live, const Json& configuration) {
     return MergeItems(cursor, std::move(live.mutable_items()), configuration.items());
   Json::Members members = live.TakeMembers();
   Json::Members merged;
+  merged.reserve(std::max(members.size(), configuration.members().size()));
   ZipMembers(members, configuration.members(),
              [&](const std::string& key, Json* value, const Json* applied) {
                Json base = value != nullptr ? std::move(*value) : Json();

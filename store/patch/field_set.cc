@@ -20,8 +20,9 @@ FieldSet MakeSet(bool has_self, Json::Members children) {
   return Json::Object(std::move(children));
 }
 
-void AddChild(Json::Members& children, const std::string& step, FieldSet child) {
-  if (!child.is_null()) children.emplace_back(step, std::move(child));
+template <typename String>
+void AddChild(Json::Members& children, String&& step, FieldSet child) {
+  if (!child.is_null()) children.emplace_back(std::forward<String>(step), std::move(child));
 }
 
 // `keep(in left, in right)` says whether a field is in the result.
@@ -89,9 +90,11 @@ FieldChanges Compare(const Part* before, const Part* after) {
 
 // A struct's field is claimed only through its leaves; an item or a map's entry is itself claimed.
 FieldSet Claimed(const Part& part, bool claims_self) {
+  std::vector<Step> steps = StepsInto(&part);
   Json::Members children;
-  for (const Step& step : StepsInto(&part))
-    AddChild(children, step.key, Claimed(step.value, !part.cursor.is_struct()));
+  if (!steps.empty()) children.reserve(steps.size() + 1);  // With the set's own step.
+  for (Step& step : steps)
+    AddChild(children, std::move(step.key), Claimed(step.value, !part.cursor.is_struct()));
   const bool is_leaf =
       children.empty() && !(part.json->is_array() && IsDivisible(part.cursor, *part.json));
   return MakeSet(claims_self || is_leaf, std::move(children));

@@ -53,6 +53,7 @@ Entry& EntryOf(const Manager& manager, std::string_view operation, ManagedFields
 
 void Release(const FieldChanges& changes, ManagedFields& entries) {
   constexpr size_t kMostSearches = 8;  // With more, a parse is cheaper.
+  if (std::ranges::none_of(entries, &Entry::has_fields_v1)) return;
   const FieldSet touched = Union(changes.written, changes.removed);
   for (Entry& entry : entries) {
     // Most entries are of another part of the object, which shows without a parse.
@@ -100,13 +101,23 @@ std::string OwnablePart(std::string_view object) {
   return WithField(object, MetadataView::kField, metadata);
 }
 
-FieldSet WithoutIdentity(const FieldSet& fields) {
+// The fields that nobody can own.
+const FieldSet& Identity() {
   static const FieldSet kIdentity =
       ParseJson(R"({"f:apiVersion":{}, "f:kind":{}, "f:metadata":{".":{},
       "f:creationTimestamp":{}, "f:generation":{}, "f:managedFields":{}, "f:name":{}, "f:namespace":{},
       "f:resourceVersion":{}, "f:selfLink":{}, "f:uid":{}}})")
           .value();
-  return Difference(fields, kIdentity);
+  return kIdentity;
+}
+
+// Step by step, so that the spec's fields are not copied.
+FieldSet WithoutIdentity(FieldSet fields) {
+  for (const auto& [step, identity] : Identity().members()) {
+    if (FieldSet rest = Difference(fields.Take(step), identity); !rest.is_null())
+      fields.Slot(step) = std::move(rest);
+  }
+  return fields.members().empty() ? FieldSet() : std::move(fields);
 }
 
 absl::Status CheckConflicts(const Manager& manager, const FieldSet& written,
@@ -178,20 +189,26 @@ void RecordCreation(const Manager& manager, const Type& type, std::string_view o
   SetTime(entry.mutable_time(), manager.time);
 }
 
-Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
-                        const Json& configuration, const ManagedFields& entries) {
-  const Cursor cursor(type);
-  Json merged = MergeConfiguration(cursor, std::move(live), configuration);
+Claim::Claim(const Type& type, const Json& configuration)
+    : fields(WithoutIdentity(AppliedFields(Cursor(type), configuration))), text(ToText(fields)) {}
+
+void PruneReleased(const Manager& manager, const Type& type, const Claim& claim,
+                   const ManagedFields& entries, Json& applied) {
   const auto is_own = [&](const Entry& entry) { return BelongsTo(entry, manager, kApply); };
   const auto own = std::ranges::find_if(entries, is_own);
-  if (own == entries.end()) return merged;
-  std::vector<FieldSet> still_owned;
-  still_owned.push_back(AppliedFields(cursor, configuration));
+  if (own == entries.end() || own->fields_v1().raw() == claim.text) return;
+  std::vector<FieldSet> still_owned = {Identity(), claim.fields};
   for (const Entry& entry : entries) {
     if (!is_own(entry)) still_owned.push_back(FieldsOf(entry));
   }
-  Prune(cursor, merged, FieldsOf(*own), Union(still_owned));
-  return merged;
+  Prune(Cursor(type), applied, FieldsOf(*own), Union(still_owned));
+}
+
+void RecordCreation(const Manager& manager, const Claim& claim, ManagedFields& entries) {
+  if (claim.fields.is_null()) return;
+  Entry& entry = EntryOf(manager, kApply, entries);
+  entry.mutable_fields_v1()->set_raw(claim.text);
+  SetTime(entry.mutable_time(), manager.time);
 }
 
 absl::Status RecordApply(const Manager& manager, const Claim& claim, const FieldChanges& changes,
@@ -201,9 +218,10 @@ absl::Status RecordApply(const Manager& manager, const Claim& claim, const Field
   if (!claim.is_forced)
     RETURN_IF_ERROR(
         CheckConflicts(manager, Difference(own_changes.written, claim.inherited), entries));
-  Release(own_changes, entries);
   Entry& entry = EntryOf(manager, kApply, entries);
-  SetFields(entry, WithoutIdentity(claim.fields));
+  entry.clear_fields_v1();
+  Release(own_changes, entries);
+  if (!claim.fields.is_null()) entry.mutable_fields_v1()->set_raw(claim.text);
   if ((!changes.written.is_null() || !changes.removed.is_null()) && manager.subresource != "scale")
     SetTime(entry.mutable_time(), manager.time);
   Tidy(entries);

@@ -31,19 +31,24 @@ void RecordUpdate(const Manager& manager, const FieldChanges& changes, ManagedFi
 void RecordCreation(const Manager& manager, const Type& type, std::string_view object,
                     ManagedFields& entries);
 
-// Returns `live` with `configuration` applied, and without what `manager` applied before and
-// nobody wants any more.
-Json ApplyConfiguration(const Manager& manager, const Type& type, Json live,
-                        const Json& configuration, const ManagedFields& entries);
-
 // What an apply lays claim to.
 struct Claim {
+  Claim(const Type& type, const Json& configuration);
+
   FieldSet fields;
+  std::string text;    // Of `fields`, as an entry holds them.
   FieldSet inherited;  // Which it may take from others even if it is not forced.
   bool is_forced = false;
 };
 
-// Makes the claimed fields the manager's. Fails with 409 if that changes a field of another.
+// Removes from `applied` what `manager` applied before and nobody wants any more.
+void PruneReleased(const Manager& manager, const Type& type, const Claim& claim,
+                   const ManagedFields& entries, Json& applied);
+
+// Makes the claimed fields of a new object the manager's.
+void RecordCreation(const Manager& manager, const Claim& claim, ManagedFields& entries);
+
+// The same for one that exists. Fails with 409 if that changes a field of another.
 absl::Status RecordApply(const Manager& manager, const Claim& claim, const FieldChanges& changes,
                          ManagedFields& entries);
 

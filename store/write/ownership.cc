@@ -27,16 +27,17 @@ absl::Status Preparation::TrackOwnership(std::string_view before, Message& objec
   const Type& type = *resource_.type;
   const bool is_untracked = !before.empty() && entries.empty();
   if (resource_.is_internal || (is_untracked && !claim_)) return absl::OkStatus();
+  if (claim_ && before.empty()) {
+    RecordCreation(manager(), *claim_, entries);
+    return absl::OkStatus();
+  }
   const std::string after = object.SerializeAsString();
   ASSIGN_OR_RETURN(ManagedFields others, TrackOtherVersions(before, after, entries));
   if (claim_) {
     if (is_untracked)
       RecordCreation({"before-first-apply", resource_.api_version, "", context_.now()}, type,
                      WithoutStatus(before), entries);
-    // Against nothing, all that is claimed has been written.
-    const FieldChanges changes = before.empty() ? FieldChanges{.written = claim_->fields}
-                                                : CompareObjects(type, before, after);
-    RETURN_IF_ERROR(RecordApply(manager(), *claim_, changes, entries));
+    RETURN_IF_ERROR(RecordApply(manager(), *claim_, CompareObjects(type, before, after), entries));
   } else {
     before.empty() ? RecordCreation(manager(), type, WithoutStatus(after), entries)
                    : RecordUpdate(manager(), CompareObjects(type, before, after), entries);

@@ -1,6 +1,7 @@
 #include "store/base/text.h"
 #include "store/codec/json_text.h"
 #include "store/codec/protobuf.h"
+#include "store/patch/apply.h"
 #include "store/patch/patch.h"
 #include "store/write/decoded.h"
 #include "store/write/preparation.h"
@@ -8,14 +9,10 @@
 namespace muster {
 namespace {
 
-// The part of a configuration that a write through `subresource` can change.
-Json Writable(const Resource& resource, std::string_view subresource, Json configuration) {
-  if (subresource.empty()) {
-    if (resource.status != nullptr) configuration.Take("status");
-  } else if (subresource == "status") {
-    configuration.Take("spec");
-  }
-  return configuration;
+// The member of a configuration that a write through `subresource` cannot change, or nothing.
+std::string_view UnwritableHalf(const Resource& resource, std::string_view subresource) {
+  if (subresource.empty()) return resource.status != nullptr ? "status" : "";
+  return subresource == "status" ? "spec" : "";
 }
 
 // When kubectl turns from client-side to server-side apply, what it last applied and nobody has
@@ -120,15 +117,22 @@ absl::StatusOr<Json> Preparation::Applied(const Object* old, Json live) {
   if (!sent["metadata"]["managedFields"].is_null())
     return BadInput("metadata.managedFields must be nil");
 
-  const Json configuration = Writable(resource_, context_.subresource(), sent);
+  std::optional<Json> trimmed;
+  if (const std::string_view half = UnwritableHalf(resource_, context_.subresource());
+      !half.empty() && sent.Find(half) != nullptr)
+    trimmed.emplace(sent).Take(half);
+  const Json& configuration = trimmed ? *trimmed : sent;
   const Cursor cursor(request_.type());
-  claim_ = {.fields = AppliedFields(cursor, configuration), .is_forced = request_.force};
+  claim_.emplace(request_.type(), configuration).is_forced = request_.force;
+  // A new object may bring a status, for the kinds that are created with one.
+  if (old == nullptr) return MergeConfiguration(cursor, {}, sent);
+
   if (request_.manager == "kubectl" && request_.subresource == nullptr)
     claim_->inherited = TakeOverFromClientSide(cursor, live, sent);
-  const auto metadata = Parse<metav1::ObjectMeta>(old != nullptr ? old->metadata().bytes() : "");
-  // A new object may bring a status, for the kinds that are created with one.
-  return ApplyConfiguration(manager(), request_.type(), std::move(live),
-                            old != nullptr ? configuration : sent, metadata.managed_fields());
+  Json applied = MergeConfiguration(cursor, std::move(live), configuration);
+  PruneReleased(manager(), request_.type(), *claim_,
+                Parse<metav1::ObjectMeta>(old->metadata().bytes()).managed_fields(), applied);
+  return applied;
 }
 
 }  // namespace muster
