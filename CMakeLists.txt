@@ -47,7 +47,7 @@ find_package(Boost 1.81 REQUIRED)
 foreach(package absl CLI11 fmt prometheus-cpp simdjson spdlog)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
-foreach(module libcurl libnghttp2 re2 rocksdb yaml-0.1)
+foreach(module libcurl libisal libnghttp2 re2 rocksdb yaml-0.1)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -59,6 +59,10 @@ set_target_properties(protobuf::libprotobuf PROPERTIES
 find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
 set_property(TARGET PkgConfig::rocksdb PROPERTY INTERFACE_LINK_LIBRARIES
   ${ROCKSDB_ARCHIVE} bz2 lz4 snappy z zstd)
+# RocksDB's calls to its CRC go to store/log/checksum.cc instead.
+set(rocksdb_crc _ZN7rocksdb6crc32c6ExtendEjPKcm)
+set_property(TARGET PkgConfig::rocksdb PROPERTY INTERFACE_LINK_OPTIONS
+  LINKER:--wrap=${rocksdb_crc},--undefined=__wrap_${rocksdb_crc})
 
 # Only replicas use gRPC. Linked statically, it costs a single server next to nothing.
 pkg_check_modules(grpc REQUIRED grpc++)
@@ -99,7 +103,7 @@ add_subdirectory(store/schema/proto)
 muster_layer(store
   PUBLIC muster_proto absl::flat_hash_map absl::statusor absl::strings absl::time fmt::fmt
          spdlog::spdlog Threads::Threads
-  PRIVATE OpenSSL::Crypto PkgConfig::re2 PkgConfig::rocksdb PkgConfig::yaml-0.1
+  PRIVATE OpenSSL::Crypto PkgConfig::libisal PkgConfig::re2 PkgConfig::rocksdb PkgConfig::yaml-0.1
           PkgConfig::libcurl simdjson::simdjson ${MUSTER_GRPC} OpenSSL::SSL)
 file(READ store/access/default_roles.yaml roles)
 file(CONFIGURE OUTPUT generated/default_roles.yaml.inc CONTENT "R\"yaml(@roles@)yaml\"" @ONLY)
