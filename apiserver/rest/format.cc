@@ -2,6 +2,7 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include "apiserver/net/piecewise_stream.h"
 #include "apiserver/table/table.h"
 #include "store/base/prefetch.h"
 #include "store/base/text.h"
@@ -111,17 +112,19 @@ HttpResponse Finish(int status, Encoding encoding, std::string body) {
   return {status, kJsonType, std::move(body)};
 }
 
-class ListStream final : public BodyStream {
+// Encodes the parts of a list. Thread-safe.
+class ListEncoder {
  public:
-  ListStream(Format format, const Resource& resource, std::vector<ObjectPtr> items)
-      : format_(format), resource_(resource.Share()), items_(std::move(items)) {}
+  using Items = std::span<const ObjectPtr>;
 
-  void AddStart(Appender& out, const metav1::ListMeta& metadata) const {
-    if (format_.encoding != Encoding::kProtobuf)
-      return AddListStart(out, format_, *resource_, metadata);
+  ListEncoder(Format format, const Resource& resource)
+      : format_(format), resource_(resource.Share()) {}
+
+  void AddStart(Appender& out, const metav1::ListMeta& metadata, Items all) const {
+    if (is_json()) return AddListStart(out, format_, *resource_, metadata);
     const std::string head = WithField("", MetadataView::kField, metadata.SerializeAsString());
     size_t size = head.size();
-    for (const ObjectPtr& item : items_) {
+    for (const ObjectPtr& item : all) {
       const size_t length = ProtobufOf(*item).size();
       size += 1 + google::protobuf::io::CodedOutputStream::VarintSize64(length) + length;
     }
@@ -130,26 +133,19 @@ class ListStream final : public BodyStream {
     out.Add(head);
   }
 
-  Flow Read(std::string& text) override {
-    const bool is_json = format_.encoding != Encoding::kProtobuf;
-    Appender out(text);
-    for (const size_t end = out.size() + kSliceBytes; next_ < items_.size() && out.size() < end;
-         ++next_) {
-      if (is_json && next_ > 0) out.Add(',');
-      LookAhead(next_);
-      const ObjectPtr item = std::move(items_[next_]);
-      is_json ? AddJsonItem(out, *item) : AddProtobufItem(out, *item);
+  // Adds some neighbouring items, with what separates them from the next or ends the list.
+  void AddItems(Appender& out, Items items, bool are_last) const {
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (i + 4 < items.size()) __builtin_prefetch(items[i + 4].get());
+      if (i + 1 < items.size()) Prefetch(items[i + 1]->bytes);
+      if (is_json() && i > 0) out.Add(',');
+      is_json() ? AddJsonItem(out, *items[i]) : AddProtobufItem(out, *items[i]);
     }
-    if (next_ < items_.size()) return Flow::kMore;
-    if (is_json) out.Add("]}");
-    return Flow::kEnd;
+    if (is_json()) out.Add(are_last ? "]}" : ",");
   }
 
  private:
-  [[gnu::always_inline]] void LookAhead(size_t index) const {
-    if (index + 4 < items_.size()) __builtin_prefetch(items_[index + 4].get());
-    if (index + 1 < items_.size()) Prefetch(items_[index + 1]->bytes);
-  }
+  bool is_json() const { return format_.encoding != Encoding::kProtobuf; }
 
   // In two pieces, so that mostly only the metadata is copied.
   struct Protobuf {
@@ -191,9 +187,27 @@ class ListStream final : public BodyStream {
 
   Format format_;
   ResourcePtr resource_;
-  std::vector<ObjectPtr> items_;
-  size_t next_ = 0;
 };
+
+// Each piece holds its own items, so that they are let go as the list is sent.
+std::vector<PiecewiseStream::Make> Pieces(const ListEncoder& encoder,
+                                          std::vector<ObjectPtr> items) {
+  constexpr size_t kStoredBytes = BodyStream::kSliceBytes / 3;  // JSON takes twice as many or more.
+  std::vector<PiecewiseStream::Make> pieces;
+  for (auto next = items.begin(); next != items.end() || pieces.empty();) {
+    std::vector<ObjectPtr> own;
+    size_t bytes = 0;
+    for (; next != items.end() && bytes < kStoredBytes; ++next)
+      bytes += own.emplace_back(std::move(*next))->bytes.size();
+    pieces.emplace_back(
+        [encoder, bytes, own = std::move(own), are_last = next == items.end()](std::string& text) {
+          if (text.empty()) text.reserve(bytes * 5 / 2);
+          Appender out(text);
+          encoder.AddItems(out, own, are_last);
+        });
+  }
+  return pieces;
+}
 
 }  // namespace
 
@@ -276,18 +290,16 @@ std::pair<std::string, std::string> WarningHeader(std::string_view warning) {
 
 HttpResponse ListResponse(Format format, const Resource& resource, const metav1::ListMeta& metadata,
                           std::vector<ObjectPtr> items) {
-  auto stream = std::make_unique<ListStream>(format, resource, std::move(items));
-  std::string body = Encoded([&](Appender& out) { stream->AddStart(out, metadata); });
-  const bool can_stream =
-      format.encoding == Encoding::kJson || format.encoding == Encoding::kProtobuf;
-  while (stream->Read(body) != BodyStream::Flow::kEnd) {
-    if (can_stream)
-      return {200,
-              format.encoding == Encoding::kJson ? kJsonType : kProtobufType,
-              std::move(body),
-              {},
-              std::move(stream)};
+  const ListEncoder encoder(format, resource);
+  std::string body = Encoded([&](Appender& out) { encoder.AddStart(out, metadata, items); });
+  std::vector<PiecewiseStream::Make> pieces = Pieces(encoder, std::move(items));
+  if (pieces.size() > 1 &&
+      (format.encoding == Encoding::kJson || format.encoding == Encoding::kProtobuf)) {
+    return {.content_type = format.encoding == Encoding::kJson ? kJsonType : kProtobufType,
+            .body = std::move(body),
+            .rest = std::make_unique<PiecewiseStream>(std::move(pieces))};
   }
+  for (const PiecewiseStream::Make& add : pieces) add(body);
   return Finish(200, format.encoding, std::move(body));
 }
 

@@ -21,6 +21,7 @@ ApiServer::~ApiServer() {
   services_->store.switchboard().Close();
   services_->workers.Stop();
   services_->listers.Stop();
+  services_->encoder.Stop();
   services_->past.loop().Stop();
   services_->relay.reset();
   for (const auto& router : routers_) router->hub().Unsubscribe();

@@ -9,6 +9,7 @@
 #include "apiserver/history/event_lines.h"
 #include "apiserver/metering/readings.h"
 #include "apiserver/metering/resources.h"
+#include "apiserver/net/piecewise_stream.h"
 #include "apiserver/openapi/openapi.h"
 #include "apiserver/proxy/aggregation.h"
 #include "apiserver/rest/action.h"
@@ -249,6 +250,10 @@ absl::Status Router::ServeResource(const State& state, Call call, Respond& respo
 }
 
 absl::Status Router::List(Call call, Respond& respond) {
+  respond = [this, respond = std::move(respond)](HttpResponse response) {
+    PiecewiseStream::LendHelper(response.rest.get(), services_.encoder);
+    respond(std::move(response));
+  };
   ASSIGN_OR_RETURN(std::optional<HttpResponse> response, services_.lister.List(call, Pace::kBrief));
   if (response) {
     respond(*std::move(response));

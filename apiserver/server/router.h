@@ -12,6 +12,7 @@
 #include "apiserver/server/in_flight.h"
 #include "apiserver/server/metrics.h"
 #include "apiserver/watch/hub.h"
+#include "store/base/idle.h"
 
 namespace muster {
 
@@ -26,7 +27,9 @@ struct Services {
         relay(this->options.replica != nullptr
                   ? std::make_unique<Relay>(*this->options.replica, this->options.peer_access)
                   : nullptr),
-        proxy(store, this->options.proxy_tls, this->options.port, relay.get()) {}
+        proxy(store, this->options.proxy_tls, this->options.port, relay.get()) {
+    encoder.Post(GiveWayToAll);
+  }
 
   Store& store;
   const ApiOptions options;
@@ -36,8 +39,9 @@ struct Services {
   Lister lister;
   std::unique_ptr<Relay> relay;
   Proxy proxy;
-  Loop workers{"worker", 3};  // For what reads the disk or waits.
-  Loop listers{"lister", 2};  // For long lists, which must not queue behind those waits.
+  Loop workers{"worker", 3};   // For what reads the disk or waits.
+  Loop listers{"lister", 2};   // For long lists, which must not queue behind those waits.
+  Loop encoder{"encoder", 1};  // Encodes lists ahead, on time that no other thread wants.
 };
 
 // Answers the requests of one loop, on which it lives.

@@ -9,13 +9,17 @@
 
 namespace muster {
 
-// Returns `work()`, which runs, as do the threads that it starts, on time that no other thread
-// wants. It gets a thread of its own, since there is no way back from that priority.
+// From now on this thread runs, as do the threads that it starts, on time that no other wants.
+inline void GiveWayToAll() {
+  const sched_param none{};
+  pthread_setschedparam(pthread_self(), SCHED_IDLE, &none);
+}
+
+// Returns `work()`, which runs so. It gets a thread of its own, since there is no way back.
 template <typename Work>
 auto RunWhenIdle(const Work& work) {
   const auto run = [&] {
-    const sched_param none{};
-    pthread_setschedparam(pthread_self(), SCHED_IDLE, &none);
+    GiveWayToAll();
     return work();
   };
   return std::async(std::launch::async, run).get();
