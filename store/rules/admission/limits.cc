@@ -15,32 +15,47 @@ using corev1::LimitRange;
 using corev1::LimitRangeItem;
 using Problems = std::vector<std::string>;
 
+// A range's entries times a pod's containers can be far more than both of them.
+constexpr size_t kMostProblems = 100;
+constexpr size_t kMostDefaultBytes = size_t{4} << 20;  // So many make any pod too large.
+
 template <typename T>
 std::string RangesOver(const T& object) {
   return ResourceOf<LimitRange>().Prefix(object.metadata().namespace_());
 }
 
-void FillAndNote(ResourceList& list, const ResourceList& defaults, std::string_view what,
-                 std::vector<std::string>& notes) {
-  std::vector<std::string_view> names;
-  for (const util::QuantityEntry& entry : defaults) {
-    if (Lookup(list, entry.key()) == nullptr) names.push_back(entry.key());
+class Filler {
+ public:
+  void Fill(Repeated<corev1::Container>& containers, std::string_view role,
+            const LimitRangeItem& item) {
+    for (corev1::Container& container : containers) {
+      if (added_bytes_ > kMostDefaultBytes) return;
+      corev1::ResourceRequirements& resources = *container.mutable_resources();
+      FillAndNote(*resources.mutable_requests(), item.default_request(),
+                  Concat(" request for ", role, container.name()));
+      FillAndNote(*resources.mutable_limits(), item.default_(),
+                  Concat(" limit for ", role, container.name()));
+    }
   }
-  if (names.empty()) return;
-  FillMissing(list, defaults);
-  notes.push_back(Concat(Join(names, ", "), what));
-}
 
-void FillContainers(Repeated<corev1::Container>& containers, std::string_view role,
-                    const LimitRangeItem& item, std::vector<std::string>& notes) {
-  for (corev1::Container& container : containers) {
-    corev1::ResourceRequirements& resources = *container.mutable_resources();
-    FillAndNote(*resources.mutable_requests(), item.default_request(),
-                Concat(" request for ", role, container.name()), notes);
-    FillAndNote(*resources.mutable_limits(), item.default_(),
-                Concat(" limit for ", role, container.name()), notes);
+  std::vector<std::string> TakeNotes() { return std::exchange(notes_, {}); }
+
+ private:
+  void FillAndNote(ResourceList& list, const ResourceList& defaults, std::string_view what) {
+    std::vector<std::string_view> names;
+    for (const util::QuantityEntry& entry : defaults) {
+      if (Lookup(list, entry.key()) != nullptr) continue;
+      names.push_back(entry.key());
+      added_bytes_ += entry.ByteSizeLong();
+    }
+    if (names.empty()) return;
+    FillMissing(list, defaults);
+    notes_.push_back(Concat(Join(names, ", "), what));
   }
-}
+
+  std::vector<std::string> notes_;
+  size_t added_bytes_ = 0;
+};
 
 // One bound on one resource, and what a container, pod or claim says of that resource.
 struct Comparison {
@@ -88,6 +103,7 @@ struct Comparison {
 
 void CheckBounds(const LimitRangeItem& item, const ResourceList& requests,
                  const ResourceList& limits, Problems& problems) {
+  if (problems.size() >= kMostProblems) return;
   const auto compare = [&](const util::QuantityEntry& bound) {
     return Comparison{item.type(), bound, Lookup(requests, bound.key()),
                       Lookup(limits, bound.key()), problems};
@@ -112,6 +128,7 @@ absl::Status CheckItems(const T& object, const std::vector<ObjectPtr>& ranges, C
     const auto range = Parse<LimitRange>(stored->bytes);
     Problems problems;
     for (const LimitRangeItem& item : range.spec().limits()) check(item, problems);
+    if (problems.size() > kMostProblems) problems.resize(kMostProblems);
     if (!problems.empty())
       return Forbidden(ResourceOf<T>().About(NameOrPrefix(object.metadata())),
                        Join(problems, "; "));
@@ -122,13 +139,14 @@ absl::Status CheckItems(const T& object, const std::vector<ObjectPtr>& ranges, C
 }  // namespace
 
 void DefaultFromLimitRanges(corev1::Pod& pod, Context& context) {
+  Filler filler;
   for (const ObjectPtr& stored : context.List(RangesOver(pod))) {
     const auto range = Parse<LimitRange>(stored->bytes);
     const auto* item = FindBy(range.spec().limits(), &LimitRangeItem::type, "Container");
     if (item == nullptr) continue;
-    std::vector<std::string> notes;
-    FillContainers(*pod.mutable_spec()->mutable_containers(), "container ", *item, notes);
-    FillContainers(*pod.mutable_spec()->mutable_init_containers(), "init container ", *item, notes);
+    filler.Fill(*pod.mutable_spec()->mutable_containers(), "container ", *item);
+    filler.Fill(*pod.mutable_spec()->mutable_init_containers(), "init container ", *item);
+    const std::vector<std::string> notes = filler.TakeNotes();
     if (notes.empty()) continue;
     Slot(pod.mutable_metadata()->mutable_annotations(), "kubernetes.io/limit-ranger") =
         Concat("LimitRanger plugin set: ", Join(notes, "; "));

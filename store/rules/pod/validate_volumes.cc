@@ -1,4 +1,5 @@
 #include "store/base/text.h"
+#include "store/codec/to_json.h"
 #include "store/codec/wire.h"
 #include "store/rules/kinds/volume.h"
 #include "store/rules/metadata.h"
@@ -100,6 +101,17 @@ void ValidateShape(const corev1::VolumeSource& source, const Path& at) {
   }
 }
 
+void ValidateClaimTemplate(const corev1::PersistentVolumeClaimTemplate& claim, const Path& at) {
+  ValidateAnnotations(claim.metadata().annotations(), at["metadata.annotations"]);
+  ValidateLabels(claim.metadata().labels(), at["metadata.labels"]);
+  const Json metadata = ToTree(TypeOf<metav1::ObjectMeta>(), claim.metadata().SerializeAsString());
+  for (const auto& [name, value] : metadata.members()) {
+    if (!value.is_null() && !IsOneOf(name, {"annotations", "labels"}))
+      at["metadata"][name].Forbidden("cannot be set");
+  }
+  ValidateClaimSpec(claim.spec(), at["spec"]);
+}
+
 void ValidateSource(const corev1::VolumeSource& source, const Path& at) {
   ValidateShape(source, at);
   if (Quantity::Of(source.empty_dir().size_limit().text()).sign() < 0)
@@ -121,8 +133,8 @@ void ValidateSource(const corev1::VolumeSource& source, const Path& at) {
   if (source.has_nfs() && !source.nfs().path().starts_with('/'))
     at["nfs.path"].Invalid(source.nfs().path(), "must be an absolute path");
   if (source.ephemeral().has_volume_claim_template()) {
-    ValidateClaimSpec(source.ephemeral().volume_claim_template().spec(),
-                      at["ephemeral.volumeClaimTemplate.spec"]);
+    ValidateClaimTemplate(source.ephemeral().volume_claim_template(),
+                          at["ephemeral.volumeClaimTemplate"]);
   } else if (source.has_ephemeral()) {
     at["ephemeral.volumeClaimTemplate"].Required();
   }

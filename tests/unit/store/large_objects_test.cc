@@ -41,6 +41,31 @@ TEST(LargeObjectTest, AnOverlongLabelIsNotCopiedIntoSelectors) {
   }
 }
 
+TEST(LargeObjectTest, ALimitRangeIsNotMultipliedByContainersWithoutEnd) {
+  constexpr int kMany = 10'000;
+  TestCluster cluster;
+  cluster.Create(fmt::format(
+      "{{kind: LimitRange, metadata: {{name: l}}, spec: {{limits: [{{type: Container, max: "
+      "{{{}}}}}]}}}}",
+      Many(kMany, "example.com/r{0}: 1")));
+  const Json pod =
+      Yaml(fmt::format("{{kind: Pod, metadata: {{name: p}}, spec: {{containers: [{}]}}}}",
+                       Many(kMany, "{{name: c{0}, image: i}}")));
+  EXPECT_THAT(MessageOf(cluster.core().Write(Creation(pod)).status()),
+              HasSubstr("metadata.annotations: Too long"));
+}
+
+TEST(LargeObjectTest, ALimitRangeNamesOnlyTheFirstProblems) {
+  TestCluster cluster;
+  cluster.Create(R"({kind: LimitRange, metadata: {name: l}, spec: {limits: [
+      {type: Container, maxLimitRequestRatio: {cpu: 2, memory: 2, ephemeral-storage: 2}}]}})");
+  const Json pod =
+      Yaml(fmt::format("{{kind: Pod, metadata: {{name: p}}, spec: {{containers: [{}]}}}}",
+                       Many(1000, "{{name: c{0}, image: i}}")));
+  const absl::Status refusal = cluster.core().Write(Creation(pod)).status();
+  EXPECT_EQ(Split(MessageOf(refusal), ';').size(), 100);
+}
+
 TEST(LargeObjectTest, StringDataIsMergedIntoData) {
   TestCluster cluster;
   cluster.Create(R"({kind: Secret, metadata: {name: s}, data: {b: YQ==, d: YQ==},
