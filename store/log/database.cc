@@ -109,7 +109,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::
   const auto cache = rocksdb::NewLRUCache(8 * kMiB, 2);
   std::vector<rocksdb::ColumnFamilyDescriptor> families = {
       {rocksdb::kDefaultColumnFamilyName,
-       FamilyOptions(32 * kMiB, cache, database->up_to_floor_.get())},
+       FamilyOptions(16 * kMiB, cache, database->up_to_floor_.get())},
       {"checkpoints", FamilyOptions(4 * kMiB, cache, database->below_floor_.get())},
       {"secret-values", FamilyOptions(4 * kMiB, cache)},
       {"renewals", FamilyOptions(4 * kMiB, cache)},
