@@ -31,12 +31,15 @@ void AddFrame(std::string& frames, Format format, std::string_view type, AddBody
     out.Add("}\n");
     return;
   }
-  metav1::WatchEvent event;
-  event.set_type(std::string(type));
-  event.mutable_object()->set_raw(Encoded(add_object));
-  const uint32_t size = htobe32(event.ByteSizeLong());
-  out.Add({reinterpret_cast<const char*>(&size), sizeof(size)});
-  out.Add(event.SerializeAsString());
+  constexpr uint32_t kRawField = 1;
+  uint32_t size = 0;
+  out.Extend(sizeof(size));
+  const size_t start = out.size();
+  AddBytesField(out, metav1::WatchEvent::kTypeFieldNumber, type);
+  AddMessageField(out, metav1::WatchEvent::kObjectFieldNumber,
+                  [&] { AddMessageField(out, kRawField, [&] { add_object(out); }); });
+  size = htobe32(out.size() - start);
+  std::memcpy(out.data() + start - sizeof(size), &size, sizeof(size));
 }
 
 void AddObjectFrame(std::string& frames, Format format, const Resource& resource,
