@@ -224,9 +224,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 class Acceptor : public std::enable_shared_from_this<Acceptor> {
  public:
   Acceptor(tcp protocol, int socket, const TlsContext& tls, std::vector<Listener::Lane> lanes)
-      : lanes_(std::move(lanes)),
-        acceptor_(lanes_[0].loop.context(), protocol, socket),
-        tls_(tls) {}
+      : lanes_(std::move(lanes)), acceptor_(lanes_[0].loop.context(), protocol, socket), tls_(tls) {
+    // A loop opens descriptors of its own with its first socket, when there might be none left.
+    for (const Listener::Lane& lane : lanes_) const Socket first(lane.loop.context());
+  }
 
   void Accept() {
     const Listener::Lane& lane = lanes_[accepted_++ % lanes_.size()];

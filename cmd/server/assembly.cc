@@ -16,8 +16,8 @@
 namespace muster {
 namespace {
 
-// The core and the log have a thread each, so a small machine gets one for the API.
-// Even on two cores a second one pays, since most of a request's work is done on these.
+// The core and the log have a thread each. Yet most of a request's work is done on these, so even
+// two cores gain from a second.
 int ApiThreads() {
   return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 2, 16);
 }

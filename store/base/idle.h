@@ -15,7 +15,7 @@ inline void GiveWayToAll() {
   pthread_setschedparam(pthread_self(), SCHED_IDLE, &none);
 }
 
-// Returns `work()`, which runs so. It gets a thread of its own, since there is no way back.
+// Returns `work()`, which gives way to all. There is no way back, so it gets a thread of its own.
 template <typename Work>
 auto RunWhenIdle(const Work& work) {
   const auto run = [&] {

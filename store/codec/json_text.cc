@@ -51,8 +51,8 @@ size_t PlainLength(std::string_view text) {
   return length;
 }
 
-// Most strings are short and plain. This takes one of one to two `Word`s as its first and its last,
-// which may overlap, and adds it in quotes unless it needs escapes.
+// Adds `text` in quotes, unless it needs escapes. It is between one and two `Word`s long, so its
+// first and its last word cover it, and most strings take no loop.
 template <typename Word>
 bool AddIfPlain(Appender& out, std::string_view text) {
   const size_t last = text.size() - sizeof(Word);

@@ -6,8 +6,8 @@
 namespace muster {
 
 // The CRC-32C of some bytes, whose own is `crc`, followed by `data`. Debian builds RocksDB without
-// the processor's instruction for it, and a fifth of a write's time in the log went there. So the
-// linker gives RocksDB this one, by the name below.
+// the processor's instruction for it, which would cost a fifth of the log's time. So the linker
+// gives RocksDB this one, by the name below.
 uint32_t ExtendCrc(uint32_t crc, const char* data,
                    size_t size) asm("__wrap__ZN7rocksdb6crc32c6ExtendEjPKcm");
 
