@@ -124,7 +124,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // While reading is paused this may be the only pending operation.
   void SweepLater() {
-    deadline_ = lane_.loop.After(kSweepPeriod, [self = shared_from_this()] { self->Sweep(); });
+    // On a common tick, or thousands of idle connections would each wake the thread.
+    const Duration past_tick =
+        std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()) % 250ms;
+    deadline_ =
+        lane_.loop.After(kSweepPeriod - past_tick, [self = shared_from_this()] { self->Sweep(); });
   }
 
   // Nothing else notices that while reading is paused.

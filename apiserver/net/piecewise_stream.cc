@@ -11,6 +11,9 @@ void PiecewiseStream::LendHelper(BodyStream* body, Loop& helper) {
 }
 
 BodyStream::Flow PiecewiseStream::Read(std::string& out) {
+  // A long body keeps this thread busy, and the kernel would leave those that a write passes
+  // through waiting for the end of its time slice.
+  std::this_thread::yield();
   Piece& piece = *pieces_.front();
   piece.is_left_to_reader = true;
   const bool is_made = piece.is_made;

@@ -44,9 +44,9 @@ Respond Adding(Headers headers, Respond respond) {
   };
 }
 
-bool IsHeartbeat(const Request& request) {
-  return request.verb == Verb::kUpdate && request.resource->storage_name == kLeases &&
-         request.namespace_name == "kube-node-lease";
+bool IsHeartbeat(const HttpRequest& request) {
+  return request.method == "PUT" &&
+         request.target.starts_with("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/");
 }
 
 }  // namespace
@@ -89,15 +89,36 @@ absl::Status Router::Route(HttpRequest request, Respond& respond) {
     ASSIGN_OR_RETURN(ExchangeOptions delegated, Delegate(state, *delegation, request, url));
     return services_.proxy.Serve(std::move(delegated), *request.user, loop_, respond);
   }
-  if (!gate_ || services_.store.leads() || !NeedsLeader(request, url))
+  if (gate_ && !services_.store.leads() && NeedsLeader(request, url)) {
+    gate_->ToLeader(std::move(request), std::move(respond),
+                    std::bind_front(&Router::Resume, this, std::move(url)));
+  } else if (IsHeartbeat(request)) {
+    Hold({std::move(url), std::move(request), std::move(respond)});
+  } else {
     return Dispatch(state, std::move(request), std::move(url), respond);
-  gate_->ToLeader(std::move(request), std::move(respond),
-                  [this, url](HttpRequest own, Respond reply) {
-                    const absl::Status status =
-                        Dispatch(services_.store.Snapshot(), std::move(own), url, reply);
-                    if (!status.ok()) reply(ErrorResponse(status));
-                  });
+  }
   return absl::OkStatus();
+}
+
+// A kubelet is in no hurry. Served together, heartbeats share a sync and find their code in the
+// processor's caches, and those two are nearly all that one would cost alone.
+void Router::Hold(Heartbeat heartbeat) {
+  constexpr auto kLongestWait = std::chrono::milliseconds(50);
+  constexpr size_t kEnoughToShare = 32;
+  if (heartbeats_.empty()) wait_ = loop_.After(kLongestWait, [this] { ServeHeartbeats(); });
+  heartbeats_.push_back(std::move(heartbeat));
+  if (heartbeats_.size() == kEnoughToShare) ServeHeartbeats();
+}
+
+void Router::ServeHeartbeats() {
+  for (Heartbeat& each : std::exchange(heartbeats_, {}))
+    Resume(std::move(each.url), std::move(each.request), std::move(each.respond));
+}
+
+void Router::Resume(Url url, HttpRequest request, Respond respond) {
+  const absl::Status status =
+      Dispatch(services_.store.Snapshot(), std::move(request), std::move(url), respond);
+  if (!status.ok()) respond(ErrorResponse(status));
 }
 
 absl::Status Router::Dispatch(const State& state, HttpRequest request, Url url, Respond& respond) {
@@ -298,22 +319,13 @@ absl::Status Router::Write(const State& state, const Call& call, Verb verb, Resp
     respond(WriteResponse(call.format, write, warnings));
     return absl::OkStatus();
   }
-  // A sync costs more than all the rest of a heartbeat, and a kubelet is in no hurry.
-  constexpr auto kLongestWait = std::chrono::milliseconds(25);
-  constexpr size_t kEnoughToShare = 32;
-  const bool may_wait = IsHeartbeat(write.request) && writes_.size() < kEnoughToShare;
-  if (may_wait && writes_.empty()) wait_ = loop_.After(kLongestWait, [this] { SubmitWrites(); });
-  if (!may_wait && !std::exchange(is_submission_posted_, true))
-    loop_.Post([this] { SubmitWrites(); });
+  if (writes_.empty()) loop_.Post([this] { SubmitWrites(); });
   writes_.push_back(std::move(write));
   replies_.push_back({call.format, std::move(warnings), std::move(respond)});
   return absl::OkStatus();
 }
 
-void Router::SubmitWrites() {
-  is_submission_posted_ = false;
-  if (!writes_.empty()) Submit(std::exchange(writes_, {}), std::exchange(replies_, {}));
-}
+void Router::SubmitWrites() { Submit(std::exchange(writes_, {}), std::exchange(replies_, {})); }
 
 void Router::Submit(std::vector<PendingWrite> writes, std::vector<Reply> replies) {
   const auto shared = std::make_shared<std::vector<Reply>>(std::move(replies));

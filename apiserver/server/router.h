@@ -61,6 +61,12 @@ class Router {
     Respond respond;
   };
 
+  struct Heartbeat {
+    Url url;
+    HttpRequest request;
+    Respond respond;
+  };
+
   // These answer through `respond`, unless they return an error.
   absl::Status Route(HttpRequest request, Respond& respond);
   absl::Status Dispatch(const State& state, HttpRequest request, Url url, Respond& respond);
@@ -70,6 +76,10 @@ class Router {
   absl::Status List(Call call, Respond& respond);
   absl::Status Write(const State& state, const Call& call, Verb verb, Respond& respond);
 
+  void Hold(Heartbeat heartbeat);
+  void ServeHeartbeats();
+  // Dispatches a request that has waited, on the newest state.
+  void Resume(Url url, HttpRequest request, Respond respond);
   void Offload(std::function<absl::StatusOr<HttpResponse>()> work, Respond respond,
                Loop Services::*pool = &Services::workers);
   void SubmitWrites();
@@ -83,8 +93,8 @@ class Router {
   // The writes of one turn of the loop go to the core together.
   std::vector<PendingWrite> writes_;
   std::vector<Reply> replies_;
-  bool is_submission_posted_ = false;
-  Loop::Timer wait_;  // For heartbeats, which wait a little for other writes.
+  std::vector<Heartbeat> heartbeats_;
+  Loop::Timer wait_;  // Of the first of those.
 };
 
 }  // namespace muster
