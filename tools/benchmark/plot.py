@@ -11,7 +11,7 @@ LEFT, WIDTH, TOP, ROW = 110, 480, 34, 22
 
 def ratios() -> list[tuple[str, int]]:
     table = (DOCS / "performance.md").read_text().partition("\n| Workload |")[2].split("\n\n")[0]
-    rows = re.findall(r"^\| `([\w-]+)`[^|]*\|[^|]*\|[^|]*\| (\d+) \|", table, re.M)
+    rows = re.findall(r"^\| `([\w-]+)`[^|]*\|[^|]*\|[^|]*\| (\d+) ", table, re.M)
     return [(name, int(ratio)) for name, ratio in rows]
 
 
