@@ -5,6 +5,8 @@ import json
 import socket
 import struct
 import unittest
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from harness import DEFAULT, MERGE, ServerTest, config_map, eventually, pod, run, widgets
 
@@ -90,6 +92,24 @@ class ApiTest(ServerTest):
             self.call("POST", MAPS, config_map(f"m{number}", value="x" * 100_000))
         self.assertEqual(self.curl("-o", "/dev/null", "-w", "%{http_version}", "/readyz"), "2")
         self.assertEqual(json.loads(self.curl("--http2", MAPS)), self.call("GET", MAPS))
+
+    def test_heartbeats_that_wait_together_are_each_judged(self):
+        leases = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
+        made = [self.call("POST", leases, {"metadata": {"name": f"n{i}"}}) for i in range(40)]
+
+        def renew(lease, credentials=True):
+            client = self.server.connect(credentials)
+            path = f"{leases}/{lease['metadata']['name']}"
+            with closing(client.connection):
+                return client.request("PUT", path, lease | {"spec": {"holderIdentity": "a"}}).status
+
+        self.assertEqual(renew(made[0], credentials=False), 403)
+        with ThreadPoolExecutor(80) as pool:
+            statuses = list(pool.map(renew, made * 2))
+        # Each is sent twice from one version.
+        self.assertEqual([{a, b} for a, b in zip(statuses, statuses[40:])], [{200, 409}] * 40)
+        holders = [each["spec"]["holderIdentity"] for each in self.server.items(leases)]
+        self.assertEqual(holders, ["a"] * 40)
 
     def test_a_stranger_sees_only_health_and_version(self):
         stranger = self.server.connect(credentials=False)
