@@ -22,6 +22,9 @@ class ReplicaGate {
   // here if this replica becomes the leader meanwhile.
   void ToLeader(HttpRequest request, Respond respond, Go go);
 
+  // Before the loop is destroyed.
+  void DropTimer() { retry_.reset(); }
+
  private:
   struct Held {
     HttpRequest request;

@@ -28,6 +28,7 @@ ApiServer::~ApiServer() {
   // After this the store holds no callback that would post to a loop.
   services_->store.WriteAll({});
   services_->store.switchboard().Open();
+  for (const auto& router : routers_) router->DropTimers();
   // In order: the first holds the acceptor, and with it a socket of another.
   for (auto& loop : loops_) loop.reset();
 }

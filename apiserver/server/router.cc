@@ -57,6 +57,11 @@ Router::Router(Services& services, Loop& loop)
     gate_.emplace(services.store, *services.options.replica, *services.relay, loop);
 }
 
+void Router::DropTimers() {
+  wait_.reset();
+  if (gate_) gate_->DropTimer();
+}
+
 void Router::Handle(HttpRequest request, Respond respond) {
   if (Headers headers = services_.options.cors.HeadersFor(request); !headers.empty()) {
     respond = Adding(std::move(headers), std::move(respond));

@@ -53,6 +53,9 @@ class Router {
 
   WatchHub& hub() { return hub_; }
 
+  // Call it once the loop has stopped. The router outlives the loop, which its timers must not.
+  void DropTimers();
+
  private:
   // What is needed to answer a write once it is on disk.
   struct Reply {
